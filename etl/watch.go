@@ -1,0 +1,63 @@
+package etl
+
+import "slices"
+
+// A watch notes what one rule reads and writes, so that the engine, not the
+// rule, is the author of the change log. Its methods accept a nil watch.
+type watch struct {
+	reads   []fieldRead // every field that the rule has read, over all records
+	sources uint64      // which of the reads led up to the next write, as bits
+	spent   bool        // sources has fed a write, so the next read starts afresh
+	writes  []fieldWrite
+}
+
+type fieldRead struct {
+	name  string
+	found bool // in any record
+}
+
+// A fieldWrite is a field's state before the rule first wrote it in this record.
+type fieldWrite struct {
+	name    string
+	old     cell
+	existed bool
+	sources uint64
+}
+
+// maxWatchedReads is the number of bits in watch.sources.
+const maxWatchedReads = 64
+
+func (w *watch) read(name string, found bool) {
+	if w == nil {
+		return
+	}
+	i := slices.IndexFunc(w.reads, func(r fieldRead) bool { return r.name == name })
+	if i < 0 {
+		if i = len(w.reads); i == maxWatchedReads {
+			return
+		}
+		w.reads = append(w.reads, fieldRead{name: name})
+	}
+	w.reads[i].found = w.reads[i].found || found
+	if w.spent {
+		w.sources, w.spent = 0, false
+	}
+	w.sources |= 1 << i
+}
+
+// wrote is called before a write, with the old cell or nil for a new field.
+func (w *watch) wrote(name string, old *cell) {
+	if w == nil {
+		return
+	}
+	w.spent = true
+	if i := slices.IndexFunc(w.writes, func(f fieldWrite) bool { return f.name == name }); i >= 0 {
+		w.writes[i].sources |= w.sources
+		return
+	}
+	write := fieldWrite{name: name, sources: w.sources}
+	if old != nil {
+		write.old, write.existed = *old, true
+	}
+	w.writes = append(w.writes, write)
+}
