@@ -1,0 +1,171 @@
+package transform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/spelling"
+)
+
+// Parse gives a field's values a kind, and reads the spellings that people use.
+// An empty text gives no value. What it cannot read rejects the record, and so
+// does what it could read in two ways, with the name of the setting that decides.
+//
+//	Parse{Field: "created", Kind: etl.KindDate}     created="4 Mar 2021"  →  created=2021-03-04
+//	Parse{Field: "price", Kind: etl.KindDecimal}    price="1.234,50"      →  price=1234.50
+//
+// Numbers are in base 10 and exact, and an integer fits 64 bits. They may have
+// thousands marks, a decimal comma, an exponent, or a minus as accountants write
+// it. A decimal such as 1.234 is taken as written only if the field's other
+// values show that a point is its decimal mark; otherwise the stage stops.
+//
+// Dates have a four-digit year, and numbers or English month names. A time and
+// an offset may follow. A date without a time is an instant at midnight, and an
+// instant as a date is its day.
+//
+// Booleans are true, yes, on, t, y or 1, and false, no, off, f, n or 0.
+type Parse struct {
+	// Field is the field to convert.
+	Field string
+	// Kind is the kind that its values get.
+	Kind etl.Kind
+	// Decimal is the decimal mark, '.' or ','. It decides 1,234.
+	Decimal rune
+	// Order decides 03/04/2021.
+	Order Order
+	// Epoch decides what a date that is only a number counts from.
+	Epoch Epoch
+	// Layout is one more spelling of dates, tried first, as for [time.Parse].
+	// It decides two-digit years.
+	Layout string
+	// Zone is the zone of times without an offset. The default is UTC. If it is
+	// set, it also decides on which day an instant falls.
+	Zone *time.Location
+}
+
+// An Order says which number comes first in a date that ends in its year.
+// The zero Order reads only the dates that leave no doubt, such as 31/01/2021.
+type Order uint8
+
+// The orders of day and month.
+const (
+	DayFirst   = Order(spelling.DayFirst)   // 03/04/2021 is 3 April
+	MonthFirst = Order(spelling.MonthFirst) // 03/04/2021 is 4 March
+)
+
+// An Epoch says how to read a date that is only a number.
+// The zero Epoch reads none but those like 20210304.
+type Epoch uint8
+
+// The ways to count time.
+const (
+	Excel1900   = Epoch(spelling.Excel1900)   // a spreadsheet's serial date: 44259 is 4 March 2021
+	Excel1904   = Epoch(spelling.Excel1904)   // the same in a workbook that counts from 1904
+	UnixSeconds = Epoch(spelling.UnixSeconds) // seconds since 1970
+	UnixMillis  = Epoch(spelling.UnixMillis)  // milliseconds since 1970
+)
+
+// Prepare implements [etl.Preparer].
+func (p Parse) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
+	if err := needFields("Parse", p.Field); err != nil {
+		return nil, err
+	}
+	c, err := newConverter(p)
+	if err != nil {
+		return nil, fmt.Errorf("Parse: %w", err)
+	}
+	return c, nil
+}
+
+// A converter types the values of one field.
+type converter struct {
+	field  string
+	kind   etl.Kind
+	reader spelling.Reader
+	// Samples of the decimals read: one like 1.234, and one with each mark for certain.
+	doubt, point, comma string
+}
+
+func newConverter(p Parse) (*converter, error) {
+	switch {
+	case p.Kind > etl.KindInstant:
+		return nil, fmt.Errorf("%v is not a kind", p.Kind)
+	case p.Decimal != 0 && p.Decimal != '.' && p.Decimal != ',':
+		return nil, errors.New("Decimal must be '.' or ','")
+	case p.Order > MonthFirst:
+		return nil, errors.New("Order must be DayFirst or MonthFirst")
+	case p.Epoch > UnixMillis:
+		return nil, errors.New("Epoch must be Excel1900, Excel1904, UnixSeconds or UnixMillis")
+	case p.Layout != "" && !hasYear(p.Layout):
+		return nil, fmt.Errorf(`Layout %q has no year; write it as Go spells 2 January 2006, such as "02/01/06"`, p.Layout)
+	}
+	return &converter{field: p.Field, kind: p.Kind, reader: spelling.Reader{
+		Decimal: byte(p.Decimal), Order: spelling.Order(p.Order), Epoch: spelling.Epoch(p.Epoch), Layout: p.Layout, Zone: p.Zone,
+	}}, nil
+}
+
+func hasYear(layout string) bool {
+	t, err := time.Parse(layout, time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC).Format(layout))
+	return err == nil && t.Year() == 2021
+}
+
+func (c *converter) Transform(_ context.Context, r *etl.Record) error {
+	old := read(make([]etl.Value, 0, few), r, c.field)
+	values := make([]etl.Value, 0, few)
+	for _, v := range old {
+		if blank(v) {
+			continue
+		}
+		v, err := c.convert(v)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.field, err)
+		}
+		values = append(values, v)
+	}
+	if !slices.Equal(values, old) {
+		r.Set(c.field, values...)
+	}
+	return nil
+}
+
+func (c *converter) convert(old etl.Value) (etl.Value, error) {
+	if old.Kind() == c.kind {
+		return old, nil
+	}
+	reader := c.reader
+	if old.Kind() != etl.KindText {
+		reader.Decimal = '.' // a typed value is spelled by us, not by the user
+	}
+	v, mark, err := reader.Read(old.String(), c.kind)
+	if err != nil {
+		return old, fmt.Errorf("%s %w", quote(old.String()), err)
+	}
+	switch {
+	case reader.Decimal != 0:
+	case mark == spelling.PointOrThousands && c.doubt == "":
+		c.doubt = old.String()
+	case mark == spelling.Point && c.point == "":
+		c.point = old.String()
+	case mark == spelling.Comma && c.comma == "":
+		c.comma = old.String()
+	}
+	return v, nil
+}
+
+// Finish stops the stage if a point was taken for a decimal mark without proof.
+func (c *converter) Finish(context.Context) error {
+	why := "no other value shows which"
+	if c.comma != "" {
+		why = quote(c.comma) + " has a decimal comma"
+	} else if c.point != "" {
+		return nil
+	}
+	if c.doubt == "" {
+		return nil
+	}
+	return fmt.Errorf("%s: the point in %s could mark decimals or thousands, and %s; set Decimal to '.' or ','", c.field, quote(c.doubt), why)
+}
