@@ -1,0 +1,179 @@
+package tabular
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+
+	"github.com/waybill/waybill/etl"
+)
+
+// A Table says how to read rows as records.
+type Table struct {
+	File       string
+	ID         string   // the column that identifies a row; if empty, its number does
+	Columns    []string // names that the header must have
+	Header     []string // the names, if the file has no header
+	HeaderLine int      // where the header is, if the user says so
+	Totals     Totals
+	// PadShortRows gives empty values to a row that ends early.
+	PadShortRows bool
+	// Sparse is set if each cell knows its column, so that no row is ragged.
+	Sparse bool
+}
+
+func (t Table) at(row Row) etl.Origin { return etl.Origin{File: t.File, Line: row.Line} }
+
+// Records makes a source's sequence of a function that emits records, with or
+// without an error of their own. When emit returns an error, read must return it.
+func Records(ctx context.Context, read func(emit Emit) error) iter.Seq2[*etl.Record, error] {
+	return func(yield func(*etl.Record, error) bool) {
+		stopped := false
+		err := read(func(r *etl.Record, fault error) error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if stopped = !yield(r, fault); stopped {
+				return context.Canceled
+			}
+			return nil
+		})
+		if err != nil && !stopped {
+			yield(nil, err)
+		}
+	}
+}
+
+// Emit hands on one record, and what rejects or excludes it, if anything.
+type Emit func(r *etl.Record, fault error) error
+
+// Read emits a record for each data row. Next returns the rows in order and
+// then [io.EOF], and may reuse a row's Cells.
+func (t Table) Read(ctx context.Context, next func() (Row, error), emit Emit) error {
+	sample, end := Sample(next)
+	if end != nil && end != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		return end
+	}
+	header, data, err := t.split(ctx, sample)
+	if err != nil {
+		return err
+	}
+	r := reader{Table: t, ctx: ctx, layout: t.newLayout(header, data), emit: emit, nameless: map[string]bool{}}
+	if mayBeUnits(data) {
+		etl.Warn(ctx, "%s: %s is read as a record, but may be units or a second row of the header", t.at(data[0]), data[0])
+	}
+	for _, row := range data {
+		if err := r.take(row); err != nil {
+			return err
+		}
+	}
+	for end == nil {
+		var row Row
+		if row, end = next(); end == nil {
+			if err := r.take(row); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case end != io.EOF: //nolint:errorlint // as above
+		return end
+	case r.count == 0:
+		etl.Warn(ctx, "%s has a header but no rows", t.File)
+	case r.count > 1 && r.last.Line > 0 && t.Totals != KeepTotals && mayBeTotals(r.last, data[0]):
+		r.warnTotals(r.last)
+	}
+	return nil
+}
+
+// split divides a sample into the header and the rows below it.
+func (t Table) split(ctx context.Context, sample []Row) (header Row, data []Row, err error) {
+	if len(sample) == 0 {
+		return header, nil, Empty(t.File)
+	}
+	if len(t.Header) > 0 {
+		header = Row{Cells: t.Header}
+		return header, sample, t.require(header)
+	}
+	i, err := t.FindHeader(sample)
+	if err != nil {
+		return header, nil, err
+	}
+	if header = sample[i]; header.Fault != nil {
+		return header, nil, fmt.Errorf("%s: in the header, %w", t.at(header), header.Fault)
+	}
+	if t.HeaderLine == 0 {
+		for _, row := range sample[:i] {
+			etl.Warn(ctx, "%s: skipped %s, which stands above the header", t.at(row), row)
+		}
+	}
+	return header, sample[i+1:], nil
+}
+
+// Empty returns the error for a file that holds nothing.
+func Empty(file string) error {
+	return fmt.Errorf("%s is empty; check that the export which made it finished", file)
+}
+
+// A reader is a [Table] whose header has been found.
+type reader struct {
+	Table
+	*layout
+	ctx      context.Context
+	emit     Emit
+	count    int
+	last     Row // the latest row, if it was an ordinary record
+	nameless map[string]bool
+}
+
+func (r *reader) take(row Row) error {
+	if row.Blank() && (r.named > 1 || !row.isLoneEmpty()) {
+		return nil
+	}
+	if r.repeatsHeader(row) {
+		etl.Warn(r.ctx, "%s: skipped a repeat of the header", r.at(row))
+		return nil
+	}
+	r.count++
+	id, fault := r.identify(row)
+	if row.Fault != nil {
+		fault = row.Fault
+	} else if !r.Sparse && fault == nil {
+		fault = r.ragged(row, r.PadShortRows)
+	}
+	fault = etl.Reject(fault)
+	if r.Totals != KeepTotals && (isTotalLabel(row.label()) || r.id > 0 && isTotalLabel(id)) {
+		switch {
+		case r.Totals == WarnTotals || !row.onlySums():
+			r.warnTotals(row)
+		case r.Totals == ExcludeTotals:
+			fault = etl.Exclude("a totals row")
+		default:
+			fault = etl.Reject(fmt.Errorf("the row looks like a total, not a record; delete it, or set Totals to exclude or keep such rows: %s", row))
+		}
+	}
+	record := r.record(id, row, func(name string) {
+		if fault == nil && !r.nameless[name] {
+			r.nameless[name] = true
+			etl.Warn(r.ctx, "%s: a column without a name holds values, which are in the field %q", r.at(row), name)
+		}
+	})
+	record.Origin = r.at(row)
+	if r.last.Line = 0; fault == nil {
+		r.last = Row{Line: row.Line, Raw: row.Raw, Cells: append(r.last.Cells[:0], row.Cells...)}
+	}
+	return r.emit(record, fault)
+}
+
+func (r *reader) identify(row Row) (string, error) {
+	if r.id < 0 {
+		return strconv.Itoa(r.count), nil
+	}
+	return ID(r.ID, row.cell(r.id))
+}
+
+func (r *reader) warnTotals(row Row) {
+	etl.Warn(r.ctx, "%s: %s is read as a record, but may be a totals row", r.at(row), row)
+}

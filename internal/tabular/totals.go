@@ -1,0 +1,72 @@
+package tabular
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Totals says what becomes of a row that looks like a sum of the others.
+type Totals uint8
+
+// The ways to treat a totals row.
+const (
+	RejectTotals Totals = iota
+	ExcludeTotals
+	KeepTotals
+	WarnTotals // keep it, with a warning
+)
+
+const totalWords = `(grand |sub-? ?)?totals?|sum|(gesamt|zwischen)?summe|gesamt(ergebnis)?|totaal|totale|totalt|total général|somme|suma|summa|合計|合计|总计|итого`
+
+var (
+	totalLabel   = regexp.MustCompile(`(?i)^(` + totalWords + `)\s*([:(].*)?$`)
+	totalMention = regexp.MustCompile(`(?i)(^|\s)(` + totalWords + `)(\s|:|$)`)
+)
+
+// isTotalLabel reports whether a trimmed cell says "Total" or the like.
+func isTotalLabel(cell string) bool {
+	// The first byte spares nearly every row the regular expression.
+	return cell != "" && (cell[0] >= 0x80 || strings.IndexByte("gstz", cell[0]|0x20) >= 0) && totalLabel.MatchString(cell)
+}
+
+// label returns the first cell that is not blank.
+func (r Row) label() string { return r.cell(slices.IndexFunc(r.Cells, isFilled)) }
+
+// onlySums reports whether all cells but one hold a count or an amount.
+func (r Row) onlySums() bool {
+	words := slices.DeleteFunc(r.filled(), func(cell string) bool {
+		return !isTotalLabel(cell) && (strings.ContainsFunc(cell, unicode.IsDigit) || !strings.ContainsFunc(cell, unicode.IsLetter))
+	})
+	return len(words) <= 1
+}
+
+// mayBeTotals reports whether the last row of a table deserves a look: it
+// mentions a total, or holds only figures and lacks the first row's first cell.
+func mayBeTotals(last, first Row) bool {
+	if totalMention.MatchString(last.label()) {
+		return last.onlySums()
+	}
+	return last.cell(slices.IndexFunc(first.Cells, isFilled)) == "" &&
+		!last.Blank() && !slices.ContainsFunc(last.filled(), func(cell string) bool { return !isFigure(cell) })
+}
+
+// mayBeUnits reports whether the first of the rows has words in the columns,
+// and in all the columns, where the others have figures.
+func mayBeUnits(rows []Row) bool {
+	if len(rows) < 3 {
+		return false
+	}
+	found := false
+	for i := range rows[0].Cells {
+		if slices.ContainsFunc(rows[1:], func(row Row) bool { return !isFigure(row.cell(i)) }) {
+			continue
+		}
+		if isFigure(rows[0].cell(i)) {
+			return false
+		}
+		found = found || rows[0].cell(i) != ""
+	}
+	return found
+}
