@@ -195,10 +195,8 @@ func (w *draft) publish(replace string) (fs.FileInfo, error) {
 	if err == nil && old != nil {
 		info, err = w.outdate(old, info)
 	}
-	if err == nil && (old != nil || !w.claim()) {
-		if _, err = w.occupant(replace); err == nil {
-			err = w.folder.Rename(w.temp, w.name)
-		}
+	if err == nil {
+		err = w.folder.Rename(w.temp, w.name)
 	}
 	w.published = err == nil
 	return info, err

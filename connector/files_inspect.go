@@ -47,14 +47,15 @@ func (f Files) inspected(ctx context.Context) iter.Seq2[*etl.Record, error] {
 			}
 		}()
 		for next := range queue {
-			<-next.done
-			if err := ctx.Err(); err != nil {
-				yield(nil, err)
-				return
+			if <-next.done; ctx.Err() != nil {
+				break
 			}
 			if _, goOn := etl.OutcomeOf(next.err); !yield(next.record, next.err) || !goOn {
 				return
 			}
+		}
+		if err := ctx.Err(); err != nil {
+			yield(nil, err)
 		}
 	}
 }
