@@ -87,6 +87,9 @@ func (r Reader) Read(s string, kind etl.Kind) (v etl.Value, mark Mark, err error
 	return v, NoMark, err
 }
 
+// Undecided reports whether err refuses a text only because Decimal or Order is not set.
+func Undecided(err error) bool { return errors.Is(err, errMark) || errors.Is(err, errOrder) }
+
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
 
 // plain trims s, and spells its digits, signs and spaces in ASCII.
