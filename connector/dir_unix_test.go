@@ -100,8 +100,13 @@ func TestDirTellsALockedFolderFromALockedRoot(t *testing.T) {
 	check(t, errors.Join(os.Chmod(base+"/locked", 0), os.Chmod(base, 0o555), os.Chmod(filepath.Dir(base), 0o755)))
 	t.Cleanup(func() { check(t, errors.Join(os.Chmod(base, 0o755), os.Chmod(base+"/locked", 0o755))) })
 	if os.Geteuid() == 0 { // no folder is locked to root
-		check(t, syscall.Seteuid(65534))
+		if err := syscall.Seteuid(65534); err != nil {
+			t.Skip("cannot act as another user:", err)
+		}
 		defer func() { check(t, syscall.Seteuid(0)) }()
+		if _, err := os.Stat(base); err != nil {
+			t.Skip("another user cannot reach the temporary folder:", err)
+		}
 	}
 
 	if _, err := listing(t, dir, ""); !errors.Is(err, fs.ErrPermission) || !strings.Contains(err.Error(), "locked/") {
