@@ -28,17 +28,10 @@ func shapeOf(text string) shape {
 	if _, ok := read(text, etl.KindBoolean); ok {
 		return shape(etl.KindBoolean)
 	}
-	if !strings.ContainsAny(text, "0123456789") {
-		return shape(etl.KindText)
-	}
-	if _, whole := read(text, etl.KindInteger); whole && !fractional(text) {
-		return numberShape(text, etl.KindInteger)
-	}
-	if _, ok := read(text, etl.KindDecimal); ok {
-		if strings.Trim(text, "0123456789") == "" {
-			return shapeCode // too long for an integer
+	if text[0]|0x20 < 'a' || text[0]|0x20 > 'z' { // no number starts with a letter
+		if s, ok := numberShape(text); ok {
+			return s
 		}
-		return numberShape(text, etl.KindDecimal)
 	}
 	switch v, ok := read(text, etl.KindInstant); {
 	case !ok:
@@ -49,11 +42,20 @@ func shapeOf(text string) shape {
 	return shape(etl.KindInstant)
 }
 
-func numberShape(text string, kind etl.Kind) shape {
-	if text[0] == '+' || len(text) > 1 && text[0] == '0' && '0' <= text[1] && text[1] <= '9' {
-		return shapeCode
+func numberShape(text string) (shape, bool) {
+	kind := etl.KindInteger
+	if _, ok := read(text, kind); !ok || fractional(text) {
+		kind = etl.KindDecimal
+		if _, ok := read(text, kind); !ok {
+			return 0, false
+		}
 	}
-	return shape(kind)
+	padded := len(text) > 1 && text[0] == '0' && '0' <= text[1] && text[1] <= '9'
+	tooLong := kind == etl.KindDecimal && strings.Trim(text, "0123456789") == ""
+	if padded || tooLong || text[0] == '+' {
+		return shapeCode, true
+	}
+	return shape(kind), true
 }
 
 // read reports whether text has a kind, under some setting of Decimal and Order.

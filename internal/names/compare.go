@@ -58,10 +58,15 @@ func Fold(name string) string {
 
 // Trim removes white space and invisible characters from both ends of s.
 func Trim(s string) string {
+	if s == "" || isVisible(s[0]) && isVisible(s[len(s)-1]) {
+		return s
+	}
 	return strings.TrimFunc(s, func(r rune) bool {
 		return unicode.IsSpace(r) || r == '\u200b' || r == '\u2060' || r == '\ufeff'
 	})
 }
+
+func isVisible(c byte) bool { return ' ' < c && c < utf8.RuneSelf }
 
 // IsASCII reports whether s holds only ASCII characters.
 func IsASCII(s string) bool {

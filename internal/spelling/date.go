@@ -65,44 +65,38 @@ func atoi(digits string) (n int) {
 	return n
 }
 
-// shortens reports whether word is name, or its first three letters or more.
-func shortens(word, name string) bool {
-	return len(word) >= 3 && len(word) <= len(name) && word[0]|0x20 == name[0]|0x20 && strings.EqualFold(word, name[:len(word)])
-}
-
-// monthName reads the name of a month, or else nothing and returns 0.
-func (s *scanner) monthName() int {
+// name reads one of some names, or its first three letters or more, and returns
+// its place in the list counted from 1. Otherwise it reads nothing and returns 0.
+func (s *scanner) name(names ...string) int {
 	ahead := *s
-	if word := ahead.letters(); len(word) >= 3 {
-		for m := time.January; m <= time.December; m++ {
-			if shortens(word, m.String()) {
-				*s = ahead
-				return int(m)
-			}
+	word := ahead.letters()
+	if len(word) < 3 {
+		return 0
+	}
+	for i, name := range names {
+		if word[0]|0x20 == name[0] && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)]) {
+			*s = ahead
+			return i + 1
 		}
 	}
 	return 0
 }
 
-func (s *scanner) weekday() (time.Weekday, bool) {
-	ahead := *s
-	if word := ahead.letters(); len(word) >= 3 {
-		for d := time.Sunday; d <= time.Saturday; d++ {
-			if shortens(word, d.String()) {
-				ahead.skip("., ")
-				*s = ahead
-				return d, true
-			}
-		}
+var (
+	months = []string{
+		"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december",
 	}
-	return 0, false
-}
+	weekdays = []string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}
+)
 
 // stamp reads a date, and then a time and a zone if there are any.
 func (r Reader) stamp(text string) (stamp, error) {
 	var t stamp
 	s := scanner{text}
-	weekday, hasWeekday := s.weekday()
+	weekday := s.name(weekdays...)
+	if weekday > 0 {
+		s.skip("., ")
+	}
 	parts, month, ok := s.dateParts(&t)
 	if !ok || !t.timed && s.rest != "" && !s.clock(&t) || !s.zone(&t) {
 		return t, errDate
@@ -110,7 +104,7 @@ func (r Reader) stamp(text string) (stamp, error) {
 	if err := r.arrange(&t, parts, month); err != nil {
 		return t, err
 	}
-	if hasWeekday && t.in(time.UTC).Weekday() != weekday {
+	if weekday > 0 && t.in(time.UTC).Weekday() != time.Weekday(weekday-1) {
 		return t, errWeekday
 	}
 	return t, nil
@@ -135,7 +129,7 @@ func (s *scanner) dateParts(t *stamp) (parts [3]string, month int, ok bool) {
 			}
 		} else if month != 0 || i == 2 {
 			return parts, 0, false
-		} else if month = s.monthName(); month == 0 {
+		} else if month = s.name(months...); month == 0 {
 			return parts, 0, false
 		}
 		// A clock may stand before the year, as in "Mar 4 15:04:05 UTC 2021".
@@ -258,7 +252,7 @@ func (s *scanner) zone(t *stamp) bool {
 		if !t.zoned {
 			t.abbreviation = s.letters()
 		}
-		return s.rest == "" && len(t.abbreviation) <= 5
+		return s.rest == "" && len(t.abbreviation) <= 5 && t.abbreviation == strings.ToUpper(t.abbreviation)
 	}
 	hours, minutes := s.digits(), "00"
 	if len(hours) == 4 {

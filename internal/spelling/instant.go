@@ -61,7 +61,7 @@ func (r Reader) anyStamp(s string) (stamp, error) {
 	if r.Epoch == 0 {
 		st, err := r.stamp(s)
 		if err != nil {
-			if _, err := (Reader{}).number(s); !errors.Is(err, errNumber) {
+			if _, err := (Reader{}).number(s); err == nil || Undecided(err) {
 				return st, errSerial
 			}
 		}

@@ -88,7 +88,9 @@ func (r Reader) Read(s string, kind etl.Kind) (v etl.Value, mark Mark, err error
 }
 
 // Undecided reports whether err refuses a text only because Decimal or Order is not set.
-func Undecided(err error) bool { return errors.Is(err, errMark) || errors.Is(err, errOrder) }
+func Undecided(err error) bool {
+	return err == errMark || err == errOrder //nolint:errorlint // never wrapped, and asked of every value in a profile
+}
 
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
 
