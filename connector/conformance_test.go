@@ -3,6 +3,7 @@ package connector_test
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -46,6 +47,7 @@ func TestFilesConforms(t *testing.T) {
 	dir := connector.Dir(folder(t, connectortest.AwkwardFiles()))
 	connectortest.Source(t, connector.Files{Store: dir})
 	connectortest.Source(t, connector.Files{Store: dir, Metadata: true, Sniff: true, Hash: true})
+	connectortest.Source(t, connector.Files{Store: bucket{end: errors.ErrUnsupported}, Keys: ids("a", "b", "c"), Hash: true})
 }
 
 func check(t testing.TB, err error) {

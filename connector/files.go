@@ -26,6 +26,10 @@ type Files struct {
 	// Prefix is the folder to list, with all below it, such as "binaries/".
 	// The last slash may be left out. Empty means the whole store.
 	Prefix string
+	// Keys stands in for the listing of a store that has none, such as a web
+	// server. Each of its IDs names a file below Prefix, and those that exist
+	// become records. The IDs are held in memory. A store that can list ignores it.
+	Keys etl.Source
 	// Metadata asks the store about each file. It adds the field "media_type",
 	// and for each entry of the object's metadata one such as "metadata.owner".
 	Metadata bool
@@ -48,7 +52,7 @@ func (f Files) Stores() []etl.Store {
 // Records implements [etl.Source].
 func (f Files) Records(ctx context.Context) iter.Seq2[*etl.Record, error] {
 	if f.Metadata || f.Sniff || f.Hash {
-		return f.inspected(ctx)
+		return inOrder(ctx, f.Store, f.listed, f.inspect)
 	}
 	return f.listed(ctx)
 }
@@ -63,10 +67,7 @@ func (f Files) listed(ctx context.Context) iter.Seq2[*etl.Record, error] {
 		if prefix != "" && !strings.HasSuffix(prefix, "/") {
 			prefix += "/"
 		}
-		for object, err := range f.Store.List(ctx, prefix) {
-			if errors.Is(err, errors.ErrUnsupported) {
-				err = fmt.Errorf("%s cannot list its files; attach them by key instead: %w", location, err)
-			}
+		for object, err := range f.objects(ctx, prefix) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -85,6 +86,24 @@ func (f Files) listed(ctx context.Context) iter.Seq2[*etl.Record, error] {
 			yield(nil, fmt.Errorf("%s holds no files; check the location", location))
 		default:
 			yield(nil, fmt.Errorf("the folder %q in %s does not exist or holds no files; check its spelling and letter case", prefix, location))
+		}
+	}
+}
+
+// objects yields the store's listing or, if it has none, the files that Keys names.
+func (f Files) objects(ctx context.Context, prefix string) iter.Seq2[etl.Object, error] {
+	return func(yield func(etl.Object, error) bool) {
+		for object, err := range f.Store.List(ctx, prefix) {
+			if errors.Is(err, errors.ErrUnsupported) && f.Keys != nil {
+				f.probed(ctx, prefix)(yield)
+				return
+			}
+			if errors.Is(err, errors.ErrUnsupported) {
+				err = fmt.Errorf("%s cannot list its files; name them in Files.Keys, or attach them by key: %w", f.Store.Location(), err)
+			}
+			if !yield(object, err) {
+				return
+			}
 		}
 	}
 }

@@ -5,123 +5,64 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/waybill/waybill/etl"
-	"github.com/waybill/waybill/internal/flow"
 )
 
-const (
-	// inspectors is how many files are read at once, if the store names no number.
-	inspectors = 64
-	// lookAhead is how many records may wait behind a slow one.
-	lookAhead = 1024
-	// sniffSize is no less than package mimetype looks at.
-	sniffSize = 4096
-)
-
-// An inspection is a listed record, which is ready once done is closed.
-type inspection struct {
-	record *etl.Record
-	err    error
-	done   chan struct{}
-}
-
-// inspected reads many files at once, and yields them in the listing's order.
-func (f Files) inspected(ctx context.Context) iter.Seq2[*etl.Record, error] {
-	return func(yield func(*etl.Record, error) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		queue := make(chan *inspection, lookAhead)
-		go f.startInspections(ctx, queue)
-		defer func() {
-			cancel()
-			for range queue { //nolint:revive // it is closed when every goroutine has ended
-			}
-		}()
-		for next := range queue {
-			if <-next.done; ctx.Err() != nil {
-				break
-			}
-			if _, goOn := etl.OutcomeOf(next.err); !yield(next.record, next.err) || !goOn {
-				return
-			}
-		}
-		if err := ctx.Err(); err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
-func (f Files) startInspections(ctx context.Context, queue chan<- *inspection) {
-	defer close(queue)
-	var group errgroup.Group
-	group.SetLimit(inspectors)
-	if d, ok := f.Store.(etl.Describer); ok && d.Traits().Concurrency > 0 {
-		group.SetLimit(d.Traits().Concurrency)
-	}
-	defer group.Wait() //nolint:errcheck // errors travel in the queue
-	for r, err := range f.listed(ctx) {
-		next := &inspection{r, err, make(chan struct{})}
-		queue <- next
-		if err != nil {
-			close(next.done)
-			continue
-		}
-		group.Go(func() error {
-			defer close(next.done)
-			next.err = f.inspect(ctx, r)
-			return nil
-		})
-		if ctx.Err() != nil {
-			return
-		}
-	}
-}
+// sniffSize is no less than package mimetype looks at.
+const sniffSize = 4096
 
 // inspect adds what the options ask for. Trouble with this one file rejects it.
-func (f Files) inspect(ctx context.Context, r *etl.Record) (err error) {
-	gate := flow.From(ctx).Gate
-	if err := gate.Enter(ctx); err != nil {
-		return err
-	}
-	defer func() { gate.Leave(err == nil) }()
+func (f Files) inspect(ctx context.Context, r *etl.Record) (_ *etl.Record, err error) {
 	if f.Metadata {
 		err = f.describe(ctx, r)
 	}
 	if err == nil && (f.Sniff || f.Hash) {
 		err = f.read(ctx, r)
 	}
-	if etl.IsFatal(err) || etl.IsTransient(err) || ctx.Err() != nil {
-		return err
+	if endsExtraction(err) {
+		return r, err
 	}
-	return etl.Reject(err)
+	return r, etl.Reject(err)
+}
+
+// endsExtraction reports whether err is no lasting fault of one file, and so
+// must not be sealed as one.
+func endsExtraction(err error) bool {
+	return etl.IsFatal(err) || etl.IsTransient(err) || errors.Is(err, context.Canceled)
+}
+
+func (f Files) stat(ctx context.Context, key string) (object etl.Object, err error) {
+	err = etl.Retry(ctx, func(ctx context.Context) error {
+		object, err = f.Store.Stat(ctx, key)
+		return err
+	})
+	return object, err
 }
 
 func (f Files) describe(ctx context.Context, r *etl.Record) error {
 	content := &r.Contents[0]
-	return etl.Retry(ctx, func(ctx context.Context) error {
-		object, err := f.Store.Stat(ctx, content.Key)
-		if err != nil {
-			return err
-		}
-		if object.Version != content.Version {
-			return fmt.Errorf("the file %w while it was extracted", etl.ErrChanged)
-		}
-		content.MediaType = object.MediaType
-		r.SetText("media_type", object.MediaType)
-		for _, name := range slices.Sorted(maps.Keys(object.Metadata)) {
-			r.Add("metadata."+name, etl.Text(object.Metadata[name]))
-		}
-		return nil
-	})
+	object, err := f.stat(ctx, content.Key)
+	if err != nil {
+		return err
+	}
+	if object.Version != content.Version {
+		return fmt.Errorf("the file %w while it was extracted", etl.ErrChanged)
+	}
+	content.MediaType = object.MediaType
+	r.SetText("media_type", object.MediaType)
+	for _, name := range slices.Sorted(maps.Keys(object.Metadata)) {
+		r.Add("metadata."+name, etl.Text(object.Metadata[name]))
+	}
+	return nil
 }
 
 func (f Files) read(ctx context.Context, r *etl.Record) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"path/filepath"
 	"strings"
@@ -69,6 +70,17 @@ func outcomes(t *testing.T, source etl.Source, fields ...string) (lines []string
 	return lines
 }
 
+func ids(ids ...string) etl.Source {
+	return etl.SourceFunc(func(_ context.Context, emit func(*etl.Record) error) error {
+		for _, id := range ids {
+			if err := emit(&etl.Record{ID: id}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func TestFilesAccountsForEveryObject(t *testing.T) {
 	failOn := func(bad string, err error) func(string) error {
 		return func(key string) error {
@@ -100,6 +112,16 @@ func TestFilesAccountsForEveryObject(t *testing.T) {
 		"one unreadable file": {
 			connector.Files{Sniff: true, Store: bucket{objects: three, before: failOn("b", errors.New("denied"))}},
 			[]string{"a planned", "b rejected", "c planned"},
+		},
+		"keys for a store that cannot list": {
+			connector.Files{Prefix: "in", Sniff: true, Keys: ids("b", "gone", "", "a", "b", "locked"), Store: bucket{end: errors.ErrUnsupported, before: func(key string) error {
+				return map[string]error{"in/gone": fs.ErrNotExist, "in/locked": fs.ErrPermission}[key]
+			}}},
+			[]string{"b planned", "a planned", "locked rejected"},
+		},
+		"keys for a store that can list": {
+			connector.Files{Keys: ids("b"), Store: bucket{objects: three[:1]}},
+			[]string{"a planned"},
 		},
 		"a fatal error": {
 			connector.Files{Metadata: true, Store: bucket{objects: three, before: failOn("b", etl.Fatal(errors.New("wrong key")))}},
