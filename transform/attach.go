@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -153,8 +154,13 @@ func (l *listing) pack(b []byte, r *etl.Record) []byte {
 	if store < 0 {
 		store, l.stores = len(l.stores), append(l.stores, c.Store)
 	}
-	b = appendNumber(appendNumber(b, int64(store)), c.Size)
-	for _, text := range [...]string{c.Key, c.Version, c.Name, c.MediaType, c.SHA256, c.MD5} {
+	// A key is usually a short prefix and the ID, which the entry holds already.
+	head, tail := c.Key, 0
+	if prefix, ok := strings.CutSuffix(c.Key, r.ID); ok {
+		head, tail = prefix, len(r.ID)
+	}
+	b = appendNumber(appendNumber(appendNumber(b, int64(tail)), int64(store)), c.Size)
+	for _, text := range [...]string{head, c.Version, c.Name, c.MediaType, c.SHA256, c.MD5} {
 		b = appendText(b, text)
 	}
 	return b
@@ -169,7 +175,10 @@ func (l *listing) content(key string) (etl.Content, error) {
 			continue
 		}
 		e.named = true
-		if found != nil && found.key() != e.key() {
+		if found != nil && e.outcome == excluded {
+			continue
+		}
+		if found != nil && found.outcome != excluded && found.key() != e.key() {
 			return etl.Content{}, fmt.Errorf("%s could be %+q or %+q in %s, which differ only in Unicode form; rename or exclude one",
 				quote(key), found.key(), e.key(), l.entity)
 		}
@@ -185,8 +194,9 @@ func (l *listing) content(key string) (etl.Content, error) {
 	if p == "" {
 		return etl.Content{}, fmt.Errorf("%s is in %s, but is not one file; From must name a listing of files", quote(key), l.entity)
 	}
+	tail := found.key()[:p.number()]
 	return etl.Content{
 		Store: l.stores[p.number()], Size: p.number(),
-		Key: p.text(), Version: p.text(), Name: p.text(), MediaType: p.text(), SHA256: p.text(), MD5: p.text(),
+		Key: p.text() + tail, Version: p.text(), Name: p.text(), MediaType: p.text(), SHA256: p.text(), MD5: p.text(),
 	}, nil
 }

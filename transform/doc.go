@@ -10,7 +10,7 @@
 // The rules, by what they work on:
 //
 //   - Fields: [Rename], [Copy], [Keep], [Drop], [Default], [Format].
-//   - Values: [Tidy], [Upper], [Lower], [Split], [Replace], [Map].
+//   - Values: [Tidy], [Upper], [Lower], [Split], [Replace], [Map], [MapFrom].
 //   - Kinds: [Parse], [Schema].
 //   - Records: [ExcludeIf], [Lookup], [Join].
 //   - Files: [Attach], [SetPath], [Unique].

@@ -18,9 +18,7 @@ import (
 //	Lookup{From: "owners", Key: "owner_id", Take: []string{"email"}}
 //	owner_id=7  →  owner_id=7 email=press@example.com
 //
-// It is also the [Map] for a table that the business keeps in a file: make the
-// file an entity, and name the key's own field in Into. For a fallback, set
-// Missing to [Ignore] and follow with [Default].
+// To translate words rather than follow keys, see [MapFrom].
 type Lookup struct {
 	// From is the other entity. A later one is seen as it was extracted.
 	From string
@@ -33,6 +31,7 @@ type Lookup struct {
 	// Into, if set, has this record's name for each field of Take.
 	Into []string
 	// Missing says what to do when a key names nothing, or an excluded record.
+	// If it does not reject, a key that nearly matches gets a warning.
 	Missing Missing
 }
 
@@ -56,7 +55,7 @@ func (l Lookup) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 		return nil, fmt.Errorf("Lookup: %w", err)
 	}
 	unlisted := etl.Exclude(fmt.Sprintf("its %s is not in %s", cmp.Or(l.Key, "ID"), l.From))
-	return step(func(r *etl.Record) error {
+	return etl.TransformerFunc(func(ctx context.Context, r *etl.Record) error {
 		rows := make([]*entry, 0, few)
 		keys := keysOf(make([]etl.Value, 0, few), r, l.Key)
 		if len(keys) == 0 && l.Missing == Exclude {
@@ -64,6 +63,9 @@ func (l Lookup) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 		}
 		for _, key := range keys {
 			found, left, err := t.match(make([]*entry, 0, few), key.String())
+			if l.Missing != Reject && len(found) == 0 && left == nil && err == nil && len(t.near(key.String())) > 0 {
+				etl.Warn(ctx, "%v", keyFault(l.Key, t.notFound(key.String())))
+			}
 			switch {
 			case err != nil:
 				return keyFault(l.Key, err)
@@ -132,96 +134,4 @@ func (j Join) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, er
 		t.fill(r, rows)
 		return nil
 	}}, nil
-}
-
-// A table is an index with the fields that a rule takes from each record.
-type table struct {
-	*index
-	into    []string
-	aligned bool // a field without values gives an empty text
-	// An entry's data is the number of its first cell, and the field after that
-	// has the next. The values of cell i are values[ends[i]:ends[i+1]].
-	values []etl.Value
-	ends   []int
-}
-
-func newTable(ctx context.Context, scope etl.Scope, l Lookup) (*table, error) {
-	t := &table{into: l.Into, ends: []int{0}}
-	if len(l.Into) == 0 {
-		t.into = l.Take
-	}
-	switch {
-	case l.From == "":
-		return nil, errors.New("From must name an entity")
-	case len(t.into) != len(l.Take) || slices.Contains(t.into, ""):
-		return nil, errors.New("Take and Into must name as many fields each")
-	}
-	needed := slices.Clone(l.Take)
-	if l.On != "" {
-		needed = append(needed, l.On)
-	}
-	if absent, present, err := absentFields(ctx, scope, l.From, needed); err != nil {
-		return nil, err
-	} else if len(absent) > 0 {
-		return nil, fmt.Errorf("no record of %s has the field %s; they have %s", l.From, list(absent), list(present))
-	}
-	var err error
-	t.index, err = newIndex(ctx, scope, l.From, l.On, func(b []byte, r *etl.Record) []byte {
-		b = appendNumber(b, int64(len(t.ends)-1))
-		for _, field := range l.Take {
-			start := len(t.values)
-			t.values = appendValues(t.values, r, field)
-			for i := start; i < len(t.values); i++ {
-				t.values[i] = detach(t.values[i])
-			}
-			t.ends = append(t.ends, len(t.values))
-		}
-		return b
-	})
-	return t, err
-}
-
-// match appends the planned entries for a key, and returns an excluded one if
-// there is any. A rejected one is an error.
-func (t *table) match(dst []*entry, key string) (found []*entry, left *entry, err error) {
-	for _, e := range t.find(make([]*entry, 0, few), key) {
-		e.named = true
-		switch e.outcome {
-		case planned:
-			dst = append(dst, e)
-		case excluded:
-			left = e
-		default:
-			err = cmp.Or(err, t.unusable(e))
-		}
-	}
-	return dst, left, err
-}
-
-func (t *table) cell(e *entry, field int) []etl.Value {
-	data := e.data()
-	i := int(data.number()) + field
-	return t.values[t.ends[i]:t.ends[i+1]]
-}
-
-func (t *table) agree(a, b *entry) bool {
-	for i := range t.into {
-		if !slices.Equal(t.cell(a, i), t.cell(b, i)) {
-			return false
-		}
-	}
-	return true
-}
-
-func (t *table) fill(r *etl.Record, rows []*entry) {
-	for i, field := range t.into {
-		values := make([]etl.Value, 0, few)
-		for _, e := range rows {
-			cell := t.cell(e, i)
-			if values = append(values, cell...); len(cell) == 0 && t.aligned {
-				values = append(values, etl.Value{})
-			}
-		}
-		r.Set(field, values...)
-	}
 }

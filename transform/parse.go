@@ -160,7 +160,7 @@ func (c *converter) convert(old etl.Value) (etl.Value, error) {
 func (c *converter) Finish(context.Context) error {
 	why := "no other value shows which"
 	if c.comma != "" {
-		why = quote(c.comma) + " has a decimal comma"
+		why = quote(c.comma) + " goes with a decimal comma"
 	} else if c.point != "" {
 		return nil
 	}

@@ -44,16 +44,23 @@ func ExcludeIf(field string, values ...string) etl.Preparer {
 // fallback. An empty field stays empty, unless the table or a fallback fills it.
 //
 //	Map("type", map[string]string{"I": "Item"})    type=" i"  →  type=Item
-//
-// For a table that the business keeps in a file, make the file an entity and
-// use [Lookup].
 func Map(field string, table map[string]string) Mapping { return Mapping{field: field, table: table} }
 
-// A Mapping is the rule that [Map] returns.
+// MapFrom is [Map] for a table that the business keeps in a file, which is read
+// as another entity. Each record's ID is a key, and its field column is what the
+// key becomes. A rejected record in the table stops the stage.
+//
+//	MapFrom("type", "types", "label")    type=i  →  type=Item
+func MapFrom(field, entity, column string) Mapping {
+	return Mapping{field: field, entity: entity, column: column}
+}
+
+// A Mapping is the rule that [Map] and [MapFrom] return.
 type Mapping struct {
-	field    string
-	table    map[string]string
-	fallback *string
+	field          string
+	table          map[string]string
+	entity, column string
+	fallback       *string
 }
 
 // Else returns the mapping with a fallback for every value that the table
@@ -64,8 +71,12 @@ func (m Mapping) Else(fallback string) Mapping {
 }
 
 // Prepare implements [etl.Preparer].
-func (m Mapping) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
-	if err := needFields("Map", m.field); err != nil {
+func (m Mapping) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {
+	err := needFields("Map", m.field)
+	if err == nil && m.entity != "" {
+		m.table, err = m.readTable(ctx, scope)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(m.table) == 0 {
@@ -95,6 +106,21 @@ func (m Mapping) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
 		}
 		return err
 	}), nil
+}
+
+func (m Mapping) readTable(ctx context.Context, scope etl.Scope) (map[string]string, error) {
+	table := make(map[string]string)
+	for res, err := range scope.Records(ctx, m.entity) {
+		switch {
+		case err != nil:
+			return nil, err
+		case res.Outcome == etl.Rejected:
+			return nil, fmt.Errorf("the table is not whole, as %s is rejected in %s: %s", quote(res.ID), m.entity, res.Reason)
+		case res.Outcome == etl.Planned:
+			table[res.ID] = names.Trim(res.Get(m.column))
+		}
+	}
+	return table, needColumns(ctx, scope, m.entity, m.column)
 }
 
 // A vocabulary is a table whose keys are words that people type.
