@@ -33,3 +33,10 @@ func Tune(t *http.Transport) {
 	t.Protocols = new(http.Protocols)
 	t.Protocols.SetHTTP1(true)
 }
+
+// A Sender is the HTTP client of a cloud SDK. It follows no redirect, so that a
+// signed request reaches only the host that it was signed for.
+type Sender struct{ Transport http.RoundTripper }
+
+// Do sends one request.
+func (s Sender) Do(req *http.Request) (*http.Response, error) { return s.Transport.RoundTrip(req) }

@@ -1,0 +1,109 @@
+package s3store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/cloudstore"
+	"github.com/waybill/waybill/internal/httpx"
+)
+
+var (
+	// errUploadLost means that a multipart upload must start again from its first part.
+	errUploadLost = errors.New("the unfinished upload is gone")
+	errNoListing  = errors.New("the reply is not a listing that can be continued; check the endpoint, or set Plain for a device such as a Snowball")
+)
+
+// fail words and classifies the SDK's error for an action on key.
+func (s *Store) fail(ctx context.Context, action, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err = explain(err); etl.IsFatal(err) {
+		return fmt.Errorf("%s: %w", s.Location(), err)
+	}
+	return fmt.Errorf("%s %q in %s: %w", action, key, s.Location(), err)
+}
+
+// replyOf returns the reply that caused err, with a status of 0 if there was none.
+func replyOf(err error) *http.Response {
+	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil {
+		return e.Response.Response
+	}
+	return new(http.Response)
+}
+
+// explain goes by the error code first, as one can arrive under any status,
+// even 200. It drops the SDK's text, which holds request IDs.
+func explain(err error) error {
+	if e, ok := errors.AsType[credentialsError](err); ok {
+		return etl.Fatal(fmt.Errorf("no usable AWS credentials; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY: %w", httpx.Scrub(e.error)))
+	}
+	if e, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
+		return cloudstore.Unreachable(e.Err)
+	}
+	reply := replyOf(err)
+	api, ok := errors.AsType[smithy.APIError](err)
+	switch {
+	case reply.StatusCode == 0:
+		return httpx.Scrub(err)
+	case !ok && reply.StatusCode < http.StatusMultipleChoices:
+		return etl.Transient(errors.New("the reply is cut short or is not S3's"))
+	case !ok:
+		return httpx.Classify(fmt.Errorf("HTTP status %d", reply.StatusCode), reply.StatusCode, reply.Header)
+	}
+	code := api.ErrorCode()
+	because := func(text string) error { return fmt.Errorf("%s (%s)", text, code) }
+	switch code {
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "InvalidTokenId", "ExpiredToken", "TokenRefreshRequired":
+		return etl.Fatal(because("the credentials are wrong or have expired"))
+	case "AllAccessDisabled", "AccountProblem", "NotSignedUp":
+		return etl.Fatal(because("the account is disabled"))
+	case "RequestTimeTooSkewed":
+		return etl.Fatal(because("this machine's clock is too far from the server's"))
+	case "NoSuchBucket", "InvalidBucketName":
+		return etl.Fatal(because("the bucket does not exist; check its name or make it"))
+	case "PermanentRedirect", "TemporaryRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException":
+		region := cmp.Or(reply.Header.Get("X-Amz-Bucket-Region"), "the bucket's")
+		return etl.Fatal(because("the region is wrong; set it to " + region))
+	case "InvalidStorageClass", "KMS.NotFoundException", "KMS.DisabledException":
+		if reply.Request == nil || reply.Request.Method != http.MethodGet {
+			return etl.Fatal(because("the storage class or the KMS key cannot be used"))
+		}
+	case "AccessDenied":
+		return httpx.Meaning(because("the credentials lack the permission"), fs.ErrPermission)
+	case "NoSuchKey":
+		return fs.ErrNotExist
+	case "NoSuchUpload":
+		return errUploadLost
+	case "PreconditionFailed":
+		return fs.ErrExist
+	case "InvalidObjectState":
+		return because(cloudstore.Archived)
+	case "NotImplemented":
+		return because("the server lacks a feature; for a device such as a Snowball, set Plain")
+	case "SlowDown", "Throttling", "ThrottlingException", "KMS.ThrottlingException":
+		return etl.Throttled(because("the server is busy"), httpx.RetryAfter(reply.Header))
+	case "BadDigest", "XAmzContentChecksumMismatch", "XAmzContentSHA256Mismatch", "IncompleteBody":
+		return etl.Transient(because("the bytes were damaged on the way"))
+	case "ConditionalRequestConflict", "OperationAborted":
+		return etl.Transient(because("another write to the key was under way"))
+	case "InternalError", "RequestTimeout", "ServiceUnavailable":
+		if reply.StatusCode != http.StatusServiceUnavailable {
+			return etl.Transient(because("the server failed"))
+		}
+	}
+	err = because(httpx.Redact(cmp.Or(api.ErrorMessage(), http.StatusText(reply.StatusCode))))
+	return httpx.Classify(err, reply.StatusCode, reply.Header)
+}
