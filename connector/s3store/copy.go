@@ -46,7 +46,7 @@ func (s *Store) Copy(ctx context.Context, key string, from etl.Store, src etl.Co
 		}
 	}
 	if c.src.Size > limit {
-		err = restartable(c.inParts(ctx, min(limit, copyPartSize)))
+		err = cloudstore.Restartable(c.inParts(ctx, min(limit, copyPartSize)))
 	} else {
 		err = c.whole(ctx)
 	}

@@ -16,24 +16,11 @@ import (
 	"github.com/waybill/waybill/internal/httpx"
 )
 
-var (
-	// errUploadLost means that a multipart upload must start again from its first part.
-	errUploadLost = errors.New("the unfinished upload is gone")
-	errNoListing  = errors.New("the reply is not a listing that can be continued; check the endpoint, or set Plain for a device such as a Snowball")
-)
+var errNoListing = errors.New("the reply is not a listing that can be continued; check the endpoint, or set Plain for a device such as a Snowball")
 
 // fail words and classifies the SDK's error for an action on key.
 func (s *Store) fail(ctx context.Context, action, key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if err = explain(err); etl.IsFatal(err) {
-		return fmt.Errorf("%s: %w", s.Location(), err)
-	}
-	return fmt.Errorf("%s %q in %s: %w", action, key, s.Location(), err)
+	return cloudstore.Failure(ctx, s, action, key, err, explain)
 }
 
 // replyOf returns the reply that caused err, with a status of 0 if there was none.
@@ -86,7 +73,7 @@ func explain(err error) error {
 	case "NoSuchKey":
 		return fs.ErrNotExist
 	case "NoSuchUpload":
-		return errUploadLost
+		return cloudstore.ErrPartsLost
 	case "PreconditionFailed":
 		return fs.ErrExist
 	case "InvalidObjectState":

@@ -3,7 +3,6 @@ package s3store
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"net/http"
 	"slices"
@@ -95,7 +94,7 @@ func (w *write) complete(ctx context.Context, parts []types.CompletedPart, size 
 		defer cloudstore.Await(ctx, size)()
 		out, err := w.service().CompleteMultipartUpload(ctx, in)
 		if err != nil && replyOf(err).StatusCode == http.StatusConflict && etl.IsTransient(explain(err)) {
-			err = errUploadLost // S3 does not let an upload that lost a race be completed again
+			err = cloudstore.ErrPartsLost // S3 does not let an upload that lost a race be completed again
 		}
 		if err := w.result(ctx, err); err != nil {
 			return err
@@ -104,15 +103,6 @@ func (w *write) complete(ctx context.Context, parts []types.CompletedPart, size 
 		w.confirmed = !slices.ContainsFunc(parts, func(p types.CompletedPart) bool { return p.ChecksumCRC32C == nil })
 		return nil
 	})
-}
-
-// restartable has the engine repeat a whole write whose upload is gone. That is
-// also how a completed upload looks if the reply was lost.
-func restartable(err error) error {
-	if errors.Is(err, errUploadLost) {
-		return etl.Transient(err)
-	}
-	return err
 }
 
 // abort removes what an unfinished upload has left, even after cancellation. If

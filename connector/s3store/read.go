@@ -83,7 +83,11 @@ func (s *Store) Open(ctx context.Context, key string, offset int64) (io.ReadClos
 	if offset > 0 {
 		in.Range = new(fmt.Sprintf("bytes=%d-", offset))
 	}
-	out, err := client.GetObject(ctx, in)
+	out, err := client.GetObject(ctx, in, func(o *s3.Options) {
+		if offset > 0 { // some servers send the whole object's checksum with a range
+			o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		}
+	})
 	if err != nil {
 		if replyOf(err).StatusCode == http.StatusRequestedRangeNotSatisfiable {
 			return cloudstore.PastTheEnd(ctx, s, key)

@@ -44,7 +44,7 @@ func (s *Store) newWrite(key string, opts etl.PutOptions) (*write, error) {
 	return &write{Store: s, key: key, opts: opts}, nil
 }
 
-// Put implements [etl.WritableStore]. An object that fits in one part takes one
+// Put implements [etl.WritableStore]. A new object that fits in one part takes one
 // request, with its SHA-256. A larger one is sent in parts, each with its
 // CRC-32C, and is aborted if it fails or is cancelled.
 func (s *Store) Put(ctx context.Context, key string, body io.Reader, opts etl.PutOptions) (etl.Object, etl.Evidence, error) {
@@ -56,16 +56,17 @@ func (s *Store) Put(ctx context.Context, key string, body io.Reader, opts etl.Pu
 	upload := cloudstore.Upload[types.CompletedPart]{Whole: w.putWhole, Begin: w.beginUpload, Part: w.putPart, Commit: w.complete}
 	size, err := upload.Send(ctx, layout(cmp.Or(s.config.PartSize, cloudstore.DefaultPartSize)), body, opts.Size)
 	if err != nil {
-		return etl.Object{}, "", restartable(err)
+		return etl.Object{}, "", cloudstore.Restartable(err)
 	}
-	evidence := etl.EvidenceSize
-	if w.confirmed {
-		evidence = etl.EvidenceService
-	}
-	return etl.Object{Key: key, Size: size, Version: w.version}, evidence, nil
+	return etl.Object{Key: key, Size: size, Version: w.version}, cloudstore.Evidence(w.confirmed), nil
 }
 
 func (w *write) putWhole(ctx context.Context, data []byte) error {
+	if w.config.Plain || w.opts.Replace != "" {
+		if err := w.checkTarget(ctx); err != nil {
+			return err
+		}
+	}
 	body := httpx.NewBody(ctx, data)
 	defer body.Close()
 	in := &s3.PutObjectInput{
@@ -76,9 +77,6 @@ func (w *write) putWhole(ctx context.Context, data []byte) error {
 	in.ServerSideEncryption, in.SSEKMSKeyId = w.encryption()
 	in.IfMatch, in.IfNoneMatch = w.conditions()
 	if w.config.Plain {
-		if err := w.checkTarget(ctx); err != nil {
-			return err
-		}
 		in.ContentMD5 = contentMD5(data)
 	} else {
 		sum := sha256.Sum256(data)
@@ -114,16 +112,13 @@ func (w *write) confirms(sent, returned *string) (bool, error) {
 
 // result is the error of a request that writes.
 func (w *write) result(ctx context.Context, err error) error {
-	if err != nil && w.opts.Replace != "" && errors.Is(explain(err), fs.ErrNotExist) {
-		return fmt.Errorf("write %q in %s: the version to replace is gone: %w", w.key, w.Location(), fs.ErrExist)
-	}
 	return w.writes.Note(w.fail(ctx, "write", w.key, err))
 }
 
 // checkTarget looks at the key before the write. Where the write has a condition
 // of its own, that spares work, and the permission to look is not needed.
-func (w *write) checkTarget(ctx context.Context) error {
-	err := cloudstore.CheckTarget(ctx, w.Store, w.key, w.opts.Replace)
+func (w *write) checkTarget(ctx context.Context) (err error) {
+	w.opts.Replace, err = cloudstore.CheckTarget(ctx, w.Store, w.key, w.opts.Replace)
 	if errors.Is(err, fs.ErrPermission) && !w.config.Plain {
 		return nil
 	}

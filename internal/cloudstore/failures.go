@@ -1,6 +1,7 @@
 package cloudstore
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -36,6 +37,34 @@ func (w *Writes) Note(err error) error {
 		w.allowed.Store(true)
 	} else if errors.Is(err, fs.ErrPermission) && !w.allowed.Load() {
 		return etl.Fatal(err)
+	}
+	return err
+}
+
+// Failure says where the error of an SDK arose, in the words and with the class
+// that explain gives it. A fatal one names no key, so that it is one message.
+func Failure(ctx context.Context, store etl.Store, action, key string, err error, explain func(error) error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err = explain(err); etl.IsFatal(err) {
+		return fmt.Errorf("%s: %w", store.Location(), err)
+	}
+	return fmt.Errorf("%s %q in %s: %w", action, key, store.Location(), err)
+}
+
+// ErrPartsLost means that the service no longer has the parts of an upload. That
+// is also how a finished upload looks if the reply to its commit was lost.
+var ErrPartsLost = errors.New("the unfinished upload is gone")
+
+// Restartable has the engine repeat a whole write that ended in [ErrPartsLost],
+// which no retry of one request can cure.
+func Restartable(err error) error {
+	if errors.Is(err, ErrPartsLost) {
+		return etl.Transient(err)
 	}
 	return err
 }

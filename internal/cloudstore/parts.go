@@ -193,3 +193,11 @@ func inParts[P any](ctx context.Context, next func(ctx context.Context, i int) (
 	}
 	return results, nil
 }
+
+// Evidence returns that of an upload whose checksums were confirmed, or were not.
+func Evidence(confirmed bool) etl.Evidence {
+	if confirmed {
+		return etl.EvidenceService
+	}
+	return etl.EvidenceSize
+}

@@ -25,17 +25,18 @@ func Stat(ctx context.Context, store etl.Store, key string) (object etl.Object, 
 	return object, err
 }
 
-// CheckTarget asks whether key holds the version replace, or is free if that is
-// empty. If not, the error wraps [fs.ErrExist].
-func CheckTarget(ctx context.Context, store etl.Store, key, replace string) error {
+// CheckTarget returns the version that a write to key must replace, which is
+// empty if the key is free. If the key holds any version but replace, the error
+// wraps [fs.ErrExist]. With any error, the version is replace.
+func CheckTarget(ctx context.Context, store etl.Store, key, replace string) (string, error) {
 	object, err := Stat(ctx, store, key)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil
+	case err == nil && (replace == "" || object.Version != replace):
+		err = fmt.Errorf("write %q in %s: %w", key, store.Location(), fs.ErrExist)
 	}
-	if object.Version != replace {
-		return fmt.Errorf("write %q in %s: %w", key, store.Location(), fs.ErrExist)
-	}
-	return nil
+	return replace, err
 }
 
 // CheckSource returns why found cannot be copied as the content src, if so.

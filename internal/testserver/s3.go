@@ -3,8 +3,6 @@ package testserver
 import (
 	"context"
 	"crypto/rand"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,8 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/johannesboyne/gofakes3"
-	"github.com/johannesboyne/gofakes3/backend/s3mem"
 )
 
 // S3 is a running server of the S3 protocol.
@@ -54,19 +50,6 @@ func MinIO(tb TB) S3 {
 		"MINIO_ROOT_USER="+s.AccessKey, "MINIO_ROOT_PASSWORD="+s.SecretKey)
 	start(tb, cmd, os.Kill, healthy(s.Endpoint+"/minio/health/cluster"))
 	return s
-}
-
-// FakeS3 starts gofakes3 in this process, so it is never skipped. It checks no
-// signature and no checksum but Content-MD5, and cannot copy parts.
-// Each of wrappers is put around its handler.
-func FakeS3(tb TB, wrappers ...func(http.Handler) http.Handler) S3 {
-	handler := gofakes3.New(s3mem.New()).Server()
-	for _, wrap := range wrappers {
-		handler = wrap(handler)
-	}
-	server := httptest.NewServer(handler)
-	tb.Cleanup(server.Close)
-	return newS3(server.URL)
 }
 
 // Client returns a client of the server that reads nothing from the environment.

@@ -1,0 +1,42 @@
+package s3store_test
+
+import (
+	"context"
+	"strconv"
+	"sync/atomic"
+	"testing"
+
+	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/flow"
+	"github.com/waybill/waybill/internal/testserver"
+)
+
+func BenchmarkSmallObjects(b *testing.B) {
+	s, data := newBucket(b, testserver.Versitygw(b)).store(), noise(16<<10)
+	ctx := flow.With(b.Context(), flow.New(flow.Settings{}))
+	src, _, err := put(ctx, s, "source", data)
+	must(b, err)
+	var keys atomic.Int64
+	for name, write := range map[string]func(ctx context.Context, key string) error{
+		"Put": func(ctx context.Context, key string) error {
+			_, _, err := put(ctx, s, key, data)
+			return err
+		},
+		"Copy": func(ctx context.Context, key string) error {
+			_, err := s.Copy(ctx, key, s, src.Content(s), etl.PutOptions{})
+			return err
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			b.SetParallelism(128)
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					if err := write(ctx, strconv.FormatInt(keys.Add(1), 10)); err != nil {
+						b.Error(err)
+					}
+				}
+			})
+		})
+	}
+}
