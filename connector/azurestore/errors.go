@@ -57,6 +57,9 @@ func explain(err error) error {
 	case "Md5Mismatch", "Crc64Mismatch":
 		return etl.Transient(because("the bytes were damaged on the way"))
 	}
+	if reply.StatusCode == http.StatusNotFound {
+		return because("something other than the blob is not found")
+	}
 	var header http.Header
 	if reply.RawResponse != nil {
 		header = reply.RawResponse.Header

@@ -53,7 +53,7 @@ func explain(err error) error {
 	code := api.ErrorCode()
 	because := func(text string) error { return fmt.Errorf("%s (%s)", text, code) }
 	switch code {
-	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "InvalidTokenId", "ExpiredToken", "TokenRefreshRequired":
+	case "InvalidAccessKeyId", "XAdminUserNotFound", "SignatureDoesNotMatch", "InvalidToken", "InvalidTokenId", "ExpiredToken", "TokenRefreshRequired":
 		return etl.Fatal(because("the credentials are wrong or have expired"))
 	case "AllAccessDisabled", "AccountProblem", "NotSignedUp":
 		return etl.Fatal(because("the account is disabled"))
@@ -92,5 +92,8 @@ func explain(err error) error {
 		}
 	}
 	err = because(httpx.Redact(cmp.Or(api.ErrorMessage(), http.StatusText(reply.StatusCode))))
+	if reply.StatusCode == http.StatusNotFound && code != "NotFound" {
+		return err // what is missing is not the object
+	}
 	return httpx.Classify(err, reply.StatusCode, reply.Header)
 }

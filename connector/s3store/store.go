@@ -98,7 +98,8 @@ func (s *Store) Location() string {
 }
 
 // Traits gives the rules for keys. A server other than AWS may keep objects as
-// files, so there a key must be a clean path and cannot also be a folder.
+// files, so there a key must be a clean path without control characters, and
+// cannot also be a folder.
 func (s *Store) Traits() etl.Traits {
 	return etl.Traits{CheckKey: s.checkKey, HasFolders: s.service().endpoint != ""}
 }
@@ -115,10 +116,16 @@ func (s *Store) checkKey(key string) error {
 		return errors.New("the key is not valid UTF-8")
 	case length > limit:
 		return fmt.Errorf("the key has %d bytes with its prefix, and %d are allowed", length, limit)
-	case s.service().endpoint != "":
-		return cloudstore.CheckSegments(key)
+	case s.service().endpoint == "":
+		return nil
+	case strings.ContainsFunc(key, isOutsideXML):
+		return errors.New("the key has a control character, which some servers change in their listings")
 	}
-	return nil
+	return cloudstore.CheckSegments(key)
+}
+
+func isOutsideXML(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 }
 
 // name returns the key in the bucket.
