@@ -129,5 +129,6 @@ func isPadded(header tabular.Row, sep string) bool {
 	if strings.HasSuffix(header.Raw, sep) {
 		gaps--
 	}
-	return gaps > 0 && sep != " " && strings.Count(header.Raw, sep+" ") >= gaps
+	inNames := strings.Count(strings.Join(header.Cells, "\n"), sep+" ")
+	return gaps > 0 && strings.Count(header.Raw, sep+" ")-inNames >= gaps
 }

@@ -47,8 +47,10 @@ func (e Export) Check(r *etl.Record) error {
 			continue
 		}
 		for i := range f.Len() {
-			if text := f.Value(i).String(); strings.Contains(text, join) {
-				return fmt.Errorf("%s: %q holds %q, which stands between the field's values in %s; replace it, or set the export's Join", f.Name, text, join, e.Key)
+			text := f.Value(i).String()
+			// A longer separator can also begin inside the value and end after it.
+			if strings.Contains(text, join) || len(join) > 1 && i+1 < f.Len() && strings.Index(text+join, join) < len(text) {
+				return fmt.Errorf("%s: %q clashes with %q, which stands between the field's values in %s; replace it, or set the export's Join", f.Name, text, join, e.Key)
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 type scanner struct {
 	file   string
 	sep    []byte
-	padded bool // a space after a separator is layout
+	padded bool // spaces after a separator are layout
 
 	text io.Reader
 	buf  []byte
@@ -62,8 +62,7 @@ func (s *scanner) next() (tabular.Row, error) {
 			}
 		}
 		if len(s.rest) > tabular.MaxRowSize {
-			return tabular.Row{}, fmt.Errorf("%s:%d: the row is longer than %d MiB, which is the limit; look for a quote that is never closed",
-				s.file, s.line+1, tabular.MaxRowSize>>20)
+			return tabular.Row{}, fmt.Errorf("%w; look for a quote that is never closed", tabular.TooLong(s.file, s.line+1))
 		}
 		if s.err != nil {
 			return tabular.Row{}, s.err
@@ -109,8 +108,8 @@ func (s *scanner) split() (end int, fault string) {
 	s.spans = s.spans[:0]
 	end = s.lineEnd(0)
 	for i := 0; end >= 0 && len(s.spans) <= tabular.MaxColumns; {
-		if s.padded && i > 0 && i < end && s.rest[i] == ' ' {
-			i++
+		if s.padded && i > 0 {
+			i = s.skipSpaces(i)
 		}
 		cell, after := span{from: i}, -1
 		if open := s.skipSpaces(i); open < end && s.rest[open] == '"' && fault == "" {

@@ -99,7 +99,7 @@ func (t Table) FindHeader(sample []Row) (int, error) {
 	}
 	if len(t.known()) > 0 {
 		return 0, t.require(slices.MinFunc(sample, func(a, b Row) int {
-			return 2*(len(t.missing(a))-len(t.missing(b))) + min(len(b.filled()), 2) - min(len(a.filled()), 2)
+			return 2*(len(t.missing(a))-len(t.missing(b))) + min(len(b.Filled()), 2) - min(len(a.Filled()), 2)
 		}))
 	}
 	return t.unnamedHeader(sample)
@@ -149,13 +149,13 @@ func (t Table) ambiguous(first, other Row) error {
 // isCaption reports whether a row is a lone text or a comment.
 func isCaption(row Row, sample []Row) bool {
 	usual, _ := UsualWidth(sample)
-	return len(row.filled()) <= 1 || isComment(row) && len(row.filled()) != usual && len(row.Cells) != usual
+	return len(row.Filled()) <= 1 || isComment(row) && len(row.Filled()) != usual && len(row.Cells) != usual
 }
 
 func isComment(row Row) bool { return strings.HasPrefix(row.cell(0), "#") }
 
 // isNames reports whether a row could be a header.
-func isNames(row Row) bool { return !slices.ContainsFunc(row.filled(), isFigure) }
+func isNames(row Row) bool { return !slices.ContainsFunc(row.Filled(), isFigure) }
 
 // outdoes reports whether row could be a header, and names more columns than above.
-func outdoes(row, above Row) bool { return isNames(row) && len(row.filled()) > len(above.filled()) }
+func outdoes(row, above Row) bool { return isNames(row) && len(row.Filled()) > len(above.Filled()) }

@@ -3,6 +3,7 @@ package tabular
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/waybill/waybill/etl"
 )
@@ -113,7 +114,7 @@ func (l *layout) record(id string, row Row, nameless func(name string)) *etl.Rec
 // repeatsHeader reports whether a row is the header again, as where two exports were joined.
 func (l *layout) repeatsHeader(row Row) bool {
 	for i := range l.named {
-		if row.cell(i) != l.header.cell(i) {
+		if !strings.EqualFold(row.cell(i), l.header.cell(i)) {
 			return false
 		}
 	}

@@ -44,8 +44,8 @@ func isFilled(cell string) bool { return trim(cell) != "" }
 // Blank reports whether the row holds nothing but separators and spaces.
 func (r Row) Blank() bool { return r.Fault == nil && !slices.ContainsFunc(r.Cells, isFilled) }
 
-// filled returns the cells that are not blank, trimmed.
-func (r Row) filled() []string {
+// Filled returns the cells that are not blank, trimmed.
+func (r Row) Filled() []string {
 	var cells []string
 	for _, cell := range r.Cells {
 		if cell = trim(cell); cell != "" {
@@ -68,7 +68,7 @@ func (r Row) String() string {
 	const most = 1000
 	text := r.Raw
 	if text == "" {
-		text = strings.Join(r.filled(), ", ")
+		text = strings.Join(r.Filled(), ", ")
 	}
 	if len(text) > most {
 		return fmt.Sprintf("%q and %d more bytes", strings.ToValidUTF8(text[:most], ""), len(text)-most)

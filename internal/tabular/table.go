@@ -105,6 +105,9 @@ func (t Table) split(ctx context.Context, sample []Row) (header Row, data []Row,
 		return header, nil, fmt.Errorf("%s: in the header, %w", t.at(header), header.Fault)
 	}
 	if t.HeaderLine == 0 {
+		if len(t.known()) == 0 && isFigure(header.label()) {
+			etl.Warn(ctx, "%s: %s is read as the header; if the file has none, name its columns in Header", t.at(header), header)
+		}
 		for _, row := range sample[:i] {
 			etl.Warn(ctx, "%s: skipped %s, which stands above the header", t.at(row), row)
 		}

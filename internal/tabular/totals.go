@@ -36,7 +36,7 @@ func (r Row) label() string { return r.cell(slices.IndexFunc(r.Cells, isFilled))
 
 // onlySums reports whether all cells but one hold a count or an amount.
 func (r Row) onlySums() bool {
-	words := slices.DeleteFunc(r.filled(), func(cell string) bool {
+	words := slices.DeleteFunc(r.Filled(), func(cell string) bool {
 		return !isTotalLabel(cell) && (strings.ContainsFunc(cell, unicode.IsDigit) || !strings.ContainsFunc(cell, unicode.IsLetter))
 	})
 	return len(words) <= 1
@@ -49,7 +49,7 @@ func mayBeTotals(last, first Row) bool {
 		return last.onlySums()
 	}
 	return last.cell(slices.IndexFunc(first.Cells, isFilled)) == "" &&
-		!last.Blank() && !slices.ContainsFunc(last.filled(), func(cell string) bool { return !isFigure(cell) })
+		!last.Blank() && !slices.ContainsFunc(last.Filled(), func(cell string) bool { return !isFigure(cell) })
 }
 
 // mayBeUnits reports whether the first of the rows has words in the columns,

@@ -44,10 +44,18 @@ func Open(ctx context.Context, store etl.Store, key, encoding string) (io.ReadCl
 // CRLF made LF. At bytes that are not text, it fails with the file's name, the
 // line and the column. It warns of U+FFFD, the trace of an earlier bad decoding.
 func NewReader(ctx context.Context, r io.Reader, file, encoding string) (io.Reader, error) {
-	return decode(r, encoding, &cleaner{
+	return decode(buffer(r), encoding, &cleaner{
 		ctx: ctx, file: file,
 		advice: `save the file as UTF-8, or name its encoding, such as "windows-1252" or "utf-16le", in the source's Encoding option`,
 	})
+}
+
+// buffer makes small reads of r cheap, unless they are already.
+func buffer(r io.Reader) io.Reader {
+	if _, ok := r.(io.ByteReader); ok {
+		return r
+	}
+	return bufio.NewReaderSize(r, blockSize)
 }
 
 func decode(r io.Reader, encoding string, c *cleaner) (io.Reader, error) {
@@ -62,7 +70,7 @@ func decode(r io.Reader, encoding string, c *cleaner) (io.Reader, error) {
 			decoder, c.encoding, c.legacy = enc.NewDecoder(), name, !strings.HasPrefix(name, "utf-")
 		}
 	}
-	r = transform.NewReader(bufio.NewReaderSize(r, blockSize), unicode.BOMOverride(decoder))
+	r = transform.NewReader(r, unicode.BOMOverride(decoder))
 	return transform.NewReader(r, c), nil
 }
 

@@ -2,7 +2,6 @@ package textio
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/xml"
 	"io"
@@ -22,7 +21,7 @@ const prologSize = 256
 // encoding, then the one given here, then the document's declaration.
 // Pass the result to [NewXMLDecoder].
 func XML(ctx context.Context, r io.Reader, file, encoding string) (io.Reader, error) {
-	prolog, r, err := peek(r)
+	prolog, r, err := Peek(buffer(r), prologSize)
 	if err != nil {
 		return nil, err
 	}
@@ -37,19 +36,13 @@ func XML(ctx context.Context, r io.Reader, file, encoding string) (io.Reader, er
 	if err != nil {
 		return nil, err
 	}
-	if prolog, text, err = peek(text); err != nil {
+	if prolog, text, err = Peek(text, prologSize); err != nil {
 		return nil, err
 	}
 	if m := version11.Find(prolog); m != nil {
 		m[len(m)-1] = '0' // encoding/xml refuses 1.1 outright, though it differs in rare characters only
 	}
 	return text, nil
-}
-
-// peek returns the start of r, and a reader of all r that shares those bytes.
-func peek(r io.Reader) ([]byte, io.Reader, error) {
-	start, err := io.ReadAll(io.LimitReader(r, prologSize))
-	return start, io.MultiReader(bytes.NewReader(start), r), err
 }
 
 // NewXMLDecoder returns a strict decoder for the text that [XML] gives. It
