@@ -20,14 +20,15 @@ var (
 	ErrConflict = errors.New("conflict")
 )
 
-// An Outcome is what became of a record in extraction or transformation.
+// An Outcome is what became of a record.
 type Outcome string
 
-// The outcomes. Every extracted record ends in exactly one.
+// The outcomes. Every extracted record is planned, excluded or rejected.
 const (
 	Planned  Outcome = "planned"  // to be loaded
 	Excluded Outcome = "excluded" // left out on purpose
 	Rejected Outcome = "rejected" // cannot be loaded as it is
+	Failed   Outcome = "failed"   // planned, but its load went wrong
 )
 
 type class uint8

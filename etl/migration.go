@@ -1,5 +1,10 @@
 package etl
 
+import (
+	"errors"
+	"fmt"
+)
+
 // A Migration describes everything to move. Building one does no I/O.
 type Migration struct {
 	// Name identifies the migration in its work folder and its report.
@@ -23,4 +28,102 @@ type Entity struct {
 	Sink Sink
 	// Exports are whole files, made from the loaded records.
 	Exports []Exporter
+}
+
+// validate finds the mistakes in a program that would otherwise show as a
+// panic, or halfway through a load.
+func (m *Migration) validate() error {
+	if m == nil || m.Name == "" || len(m.Entities) == 0 {
+		return errors.New("a Migration needs a Name and at least one entity")
+	}
+	seen := map[string]bool{}
+	for i, e := range m.Entities {
+		if e.Name == "" || seen[e.Name] {
+			return fmt.Errorf("entity %d needs a Name of its own", i+1)
+		}
+		seen[e.Name] = true
+		if err := guard(e.validate); err != nil {
+			return fmt.Errorf("entity %s: %w", e.Name, err)
+		}
+	}
+	return nil
+}
+
+func (e Entity) validate() error {
+	if e.Source == nil {
+		return errors.New("it has no Source")
+	}
+	seen := map[string]bool{}
+	for i, rule := range e.Rules {
+		if f, ok := rule.step.(TransformerFunc); rule.step == nil || ok && f == nil {
+			return fmt.Errorf("rule %d does nothing; make it with etl.Named or etl.Func", i+1)
+		}
+		if rule.name == "" || seen[rule.name] {
+			return fmt.Errorf("rule %d (%q) needs a name of its own, since changes are noted under it", i+1, rule.name)
+		}
+		seen[rule.name] = true
+	}
+	if s, ok := e.Sink.(ObjectSink); ok {
+		if err := checkWritable(s.Target()); err != nil {
+			return fmt.Errorf("its sink: %w", err)
+		}
+	}
+	if e.Sink != nil && e.Sink.Location() == "" {
+		return errors.New("its sink has no location, and receipts belong to one")
+	}
+	for i, x := range e.Exports {
+		store, key := x.Target()
+		err := checkWritable(store)
+		if err == nil {
+			err = checkKey(traitsOf(store), key)
+		}
+		if err != nil {
+			return fmt.Errorf("export %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func checkWritable(store Store) error {
+	if store == nil {
+		return errors.New("no Store is set")
+	}
+	if _, ok := store.(WritableStore); !ok {
+		return fmt.Errorf("%s can only be read", store.Location())
+	}
+	return nil
+}
+
+// sourceStores returns the stores that the sources and rules declare.
+func (m *Migration) sourceStores() sourceStores {
+	stores := sourceStores{}
+	add := func(u StoreUser) {
+		for _, s := range u.Stores() {
+			if s != nil {
+				stores[s.Location()] = s
+			}
+		}
+	}
+	for _, e := range m.Entities {
+		if u, ok := e.Source.(StoreUser); ok {
+			add(u)
+		}
+		for _, rule := range e.Rules {
+			if u, ok := rule.step.(StoreUser); ok {
+				add(u)
+			}
+		}
+	}
+	return stores
+}
+
+// shape names what an entity's records are checked for, whichever target that is.
+func (e Entity) shape() string {
+	shape := "no sink"
+	if _, ok := e.Sink.(ObjectSink); ok {
+		shape = "object sink"
+	} else if e.Sink != nil {
+		shape = "sink"
+	}
+	return fmt.Sprintf("%s, %d exports", shape, len(e.Exports))
 }

@@ -5,33 +5,36 @@ import (
 	"fmt"
 )
 
-// readPages emits the records of every page from cursor on. After each page
-// but the last, it calls reached with the cursor of the next.
-func readPages(ctx context.Context, src PagedSource, cursor string, emit func(*Record) error, reached func(string) error) error {
+// readPages passes each page from cursor on to use, with the cursor of the next.
+func readPages(ctx context.Context, src PagedSource, cursor string, use func(records []*Record, next string) error) error {
 	for {
-		var records []*Record
-		var next string
-		err := Retry(ctx, func(ctx context.Context) (err error) {
-			records, next, err = src.Page(ctx, cursor)
-			return err
-		})
+		records, next, err := readPage(ctx, src, cursor)
 		if err != nil {
 			return err
 		}
-		for _, r := range records {
-			if err := emit(r); err != nil {
-				return err
-			}
-		}
-		switch next {
-		case "":
-			return nil
-		case cursor:
+		if next == cursor && next != "" {
 			return fmt.Errorf("the page at cursor %q names itself as the next; the last page must return an empty cursor", cursor)
 		}
-		if err := reached(next); err != nil {
+		if err := use(records, next); err != nil || next == "" {
 			return err
 		}
 		cursor = next
 	}
+}
+
+func readPage(ctx context.Context, src PagedSource, cursor string) (records []*Record, next string, err error) {
+	err = Retry(ctx, func(ctx context.Context) (err error) {
+		records, next, err = src.Page(ctx, cursor)
+		return err
+	})
+	return records, next, err
+}
+
+func emitAll(records []*Record, emit func(*Record) error) error {
+	for _, r := range records {
+		if err := emit(r); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -123,6 +123,9 @@ func (r *Record) Get(name string) string { return r.read(name).join("|") }
 // Values returns a copy of a field's values.
 func (r *Record) Values(name string) []Value { return r.read(name).values() }
 
+// Field returns a view of a field, which has no values if it is absent.
+func (r *Record) Field(name string) Field { return Field{name, r.read(name)} }
+
 // Texts returns each of a field's values as text.
 func (r *Record) Texts(name string) []string {
 	var texts []string

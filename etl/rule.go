@@ -43,6 +43,12 @@ type Finisher interface {
 	Finish(ctx context.Context) error
 }
 
+// A Safeguard is a [Transformer] that is there for the odd bad record, so it
+// earns no warning when it never fires.
+type Safeguard interface {
+	Safeguard()
+}
+
 // TransformerFunc is a [Transformer] written as a function.
 // It is also a [Preparer] that needs no preparation.
 type TransformerFunc func(ctx context.Context, r *Record) error
@@ -80,4 +86,7 @@ type Result struct {
 	Rule, Reason string
 	// Receipt is set if a sink has loaded the record, in [Rows.Loaded] only.
 	Receipt *Receipt
+
+	changes string // as stored
+	rules   []RuleEffect
 }

@@ -9,7 +9,7 @@ import (
 
 // A Sink writes records to a target, one at a time. The engine adds retries,
 // concurrency and bookkeeping. A sink can do more by being a [Checker],
-// [Preflighter], [Repeater], [BatchSink], [Verifier], [Undoer] or [ObjectSink].
+// [Claimer], [Preflighter], [Repeater], [BatchSink], [Verifier], [Undoer] or [ObjectSink].
 type Sink interface {
 	// Location identifies the target. Receipts belong to it, so it must be the
 	// same for the same target however that was spelled, and hold no secret.
@@ -39,7 +39,7 @@ type Item struct {
 	Overwrite bool
 
 	refs   map[string]Receipt
-	stores map[string]Store
+	stores sourceStores
 	slots  []slot
 }
 
@@ -51,7 +51,7 @@ func (it *Item) Ref(name string) Receipt { return it.refs[name] }
 // connection, and fails before its last byte if the file is not of the recorded
 // version, size and hashes.
 func (it *Item) Open(ctx context.Context, c Content) (io.ReadCloser, error) {
-	store, err := it.storeOf(c)
+	store, err := it.stores.of(c)
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +62,11 @@ func (it *Item) Open(ctx context.Context, c Content) (io.ReadCloser, error) {
 	return r, nil
 }
 
-func (it *Item) storeOf(c Content) (Store, error) {
-	if store, ok := it.stores[c.Store]; ok {
+// sourceStores are the stores that a migration declares, by location.
+type sourceStores map[string]Store
+
+func (s sourceStores) of(c Content) (Store, error) {
+	if store, ok := s[c.Store]; ok {
 		return store, nil
 	}
 	return nil, Fatal(fmt.Errorf("files were extracted from %s, which no source or rule of this program declares; "+
@@ -116,6 +119,13 @@ type Checker interface {
 	// Check returns why the record cannot be written, which rejects it during
 	// transform. It does no I/O, and must not change r.
 	Check(r *Record) error
+}
+
+// A Claimer is a [Sink] whose target has room for one record under each key,
+// such as a table's natural key. Transform rejects records that claim the same.
+type Claimer interface {
+	// Claim returns the record's key. It does no I/O. An error rejects the record.
+	Claim(r *Record) (key string, err error)
 }
 
 // A Preflighter is a [Sink] that examines the target before the first write of
@@ -173,6 +183,8 @@ type File struct {
 	MediaType string
 	// Metadata goes to stores that keep any. See [PutOptions].
 	Metadata map[string]string
+
+	spool *spool // holds the bytes of an export
 }
 
 // Placed is the receipt for one object.
@@ -183,7 +195,9 @@ type Placed struct {
 	// SHA256 is the hash of the bytes in hex. It is empty after a server-side
 	// copy, in which no byte passes through the program.
 	SHA256   string   `json:"sha256,omitempty"`
-	Evidence Evidence `json:"evidence"`
+	Evidence Evidence `json:"evidence,omitempty"`
+	// MediaType is the type that the sink asked for, if any.
+	MediaType string `json:"mediaType,omitempty"`
 	// From is the source file, if the bytes came from one.
 	From *Content `json:"from,omitempty"`
 	// Adopted is set if the same bytes were there already. They are never removed.

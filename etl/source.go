@@ -35,6 +35,9 @@ func (f SourceFunc) Records(ctx context.Context) iter.Seq2[*Record, error] {
 			return nil
 		})
 		if err != nil && !stopped {
+			if _, ofRecord := OutcomeOf(err); ofRecord {
+				err = Fatal(err) // the function has ended, whatever its error claims
+			}
 			yield(nil, err)
 		}
 	}
@@ -62,7 +65,7 @@ func (f PageFunc) Page(ctx context.Context, cursor string) ([]*Record, string, e
 // Records implements [Source] by reading every page.
 func (f PageFunc) Records(ctx context.Context) iter.Seq2[*Record, error] {
 	return SourceFunc(func(ctx context.Context, emit func(*Record) error) error {
-		return readPages(ctx, f, "", emit, func(string) error { return nil })
+		return readPages(ctx, f, "", func(records []*Record, _ string) error { return emitAll(records, emit) })
 	}).Records(ctx)
 }
 

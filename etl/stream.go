@@ -217,3 +217,25 @@ func (s *stream) Close() error {
 	}
 	return nil
 }
+
+// paced keeps bytes of our own making to the bandwidth limit, if there is one.
+func paced(ctx context.Context, r io.Reader) io.Reader {
+	if flow.From(ctx).Bandwidth == 0 {
+		return r
+	}
+	return pacedReader{ctx, r}
+}
+
+type pacedReader struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (p pacedReader) Read(b []byte) (int, error) {
+	defer flow.Pause(p.ctx)()
+	n, err := p.r.Read(b[:flow.Chunk(p.ctx, len(b))])
+	if moved := flow.Moved(p.ctx, n); moved != nil {
+		return 0, moved
+	}
+	return n, err
+}

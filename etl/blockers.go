@@ -1,0 +1,100 @@
+package etl
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/waybill/waybill/internal/dataset"
+)
+
+// takeStock notes the keys that records still hold at the lane's location and
+// no longer want, and clears away what killed writes of the lane left behind.
+func (ld *loader) takeStock(ctx context.Context) (err error) {
+	if ld.held, err = ld.ledger.NewKeySet("held"); err != nil {
+		return err
+	}
+	traits := traitsOf(ld.lane.store)
+	var inDoubt []string
+	for _, l := range ld.all {
+		if l.Location != ld.lane.Location || l.Number == 0 {
+			continue
+		}
+		for s, err := range flatten(ld.unsettled(l)) {
+			for i := 0; i < len(s.unclaimed) && err == nil; i++ {
+				err = ld.held.Add(dataset.Key{Folded: fold(traits, s.unclaimed[i]), Key: s.unclaimed[i], Note: s.holder(l)})
+			}
+			if err != nil {
+				return err
+			}
+			if l == ld.lane && s.Doubt != nil {
+				inDoubt = append(inDoubt, s.keys()...)
+			}
+		}
+	}
+	return sweep(ctx, ld.lane.store, inDoubt)
+}
+
+// holder says whose a key is, and how it becomes free.
+func (s standing) holder(l *lane) string {
+	if s.rejected {
+		return fmt.Sprintf("the rejected record %q of %s, which keeps it; mend or exclude that one", s.id, l.Entity)
+	}
+	return fmt.Sprintf("%q of %s; prune frees it", s.id, l.Entity)
+}
+
+func sweep(ctx context.Context, store Store, keys []string) error {
+	s, ok := store.(Sweeper)
+	if !ok || len(keys) == 0 {
+		return nil
+	}
+	return Retry(ctx, func(ctx context.Context) error { return s.Sweep(ctx, keys) })
+}
+
+// blockers gives tasks the receipts of their refs, and returns why some cannot start.
+func (ld *loader) blockers(tasks []*task) (map[*task]error, error) {
+	blocked := map[*task]error{}
+	parents := map[Ref]state{}
+	for _, t := range tasks {
+		if t.state.Suspect && ld.lane.store == nil && !t.Overwrite {
+			blocked[t] = conflictAt(t.ID, true)
+		}
+		for _, ref := range t.record.Refs {
+			l := ld.all.sinkOf(ref.Entity)
+			if l == nil {
+				continue
+			}
+			parent, ok := parents[ref]
+			if !ok {
+				var err error
+				if parent, err = ld.stateIn(l, ref.ID); err != nil {
+					return nil, err
+				}
+				parents[ref] = parent
+			}
+			if parent.Receipt == nil || parent.Doubt != nil && parent.Doubt.Removing {
+				blocked[t] = fmt.Errorf("its %s, %q of %s, is not loaded", ref.Name, ref.ID, ref.Entity)
+				continue
+			}
+			if t.Refs == nil {
+				t.Refs = map[string]Receipt{}
+			}
+			t.Refs[ref.Name] = *parent.Receipt
+		}
+	}
+	if ld.lane.store == nil {
+		return blocked, nil
+	}
+	traits := traitsOf(ld.lane.store)
+	held, err := ld.held.Find(foldedKeys(traits, tasks))
+	for _, t := range tasks {
+		for _, sl := range slices.Backward(t.Slots) {
+			if k, ok := held[fold(traits, sl.Key)]; ok {
+				blocked[t] = fmt.Errorf("%w: %q is still held by %s", ErrConflict, k.Key, k.Note)
+			} else if err := checkKey(traits, sl.Key); err != nil { // this target may be of another kind
+				blocked[t] = err
+			}
+		}
+	}
+	return blocked, err
+}

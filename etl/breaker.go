@@ -1,0 +1,43 @@
+package etl
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	// downAfter is how many records in a row must use up their attempts, and
+	// brokenAfter how many must fail alike, before a stage gives up.
+	downAfter   = 10
+	brokenAfter = 100
+)
+
+// A breaker notices when failures show that nothing works. It counts only
+// records that have not failed before, and during whose attempts nothing
+// succeeded, so that bad records alone never stop a load for good.
+type breaker struct {
+	lastSuccess time.Time
+	down, alike int
+	lastError   string
+}
+
+func (b *breaker) observe(p *parcel) error {
+	for i, o := range p.outcomes {
+		switch {
+		case o.succeeded():
+			*b = breaker{lastSuccess: time.Now()}
+		case o.Stopped || p.tasks[i].failedBefore || p.began.Before(b.lastSuccess):
+		case o.Class == classSpent:
+			b.down, b.lastError = b.down+1, o.Error
+		case o.Error == b.lastError:
+			b.alike++
+		default:
+			b.alike, b.lastError = 1, o.Error
+		}
+	}
+	if b.down < downAfter && b.alike < brokenAfter {
+		return nil
+	}
+	return fmt.Errorf("stopped, as the target or the source seems to be down: %d records in a row failed, the last with: %s",
+		max(b.down, b.alike), b.lastError)
+}

@@ -1,0 +1,124 @@
+package etl
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/waybill/waybill/internal/dataset"
+)
+
+// passes take one entity through its rules. One pass is usual. A rule that
+// looks at its whole entity makes the rules before it run first, into a scratch
+// dataset, so that every rule still sees each record exactly once.
+//
+// It is the rules' [Scope].
+type passes struct {
+	*transformation
+	extracted storedEntity
+	steps     []*step
+	ran       int     // how many steps have run
+	input     *volume // the records as those steps left them
+	scratch   []*dataset.Builder
+}
+
+func (p *passes) Entity() string { return p.extracted.Name }
+
+func (p *passes) Records(ctx context.Context, entity string) iter.Seq2[*Result, error] {
+	if entity == p.Entity() {
+		if err := p.catchUp(ctx); err != nil {
+			return failing[*Result](err)
+		}
+		return p.input.results(ctx, p.extracted, false)
+	}
+	written := &volume{Records: &p.out.Records, decoder: p.encoder.decoder(), entities: p.done}
+	for _, v := range []*volume{written, p.ext} {
+		if e, ok := v.entity(entity); ok {
+			return v.results(ctx, e, false)
+		}
+	}
+	var names []string
+	for _, e := range p.ext.entities {
+		names = append(names, e.Name)
+	}
+	return failing[*Result](fmt.Errorf("there is no entity %q, only %s", entity, strings.Join(names, ", ")))
+}
+
+// catchUp runs the steps that are prepared and have not run.
+func (p *passes) catchUp(ctx context.Context) error {
+	if p.ran == len(p.steps) {
+		return nil
+	}
+	out, err := p.folder.NewTransformation()
+	if err != nil {
+		return err
+	}
+	p.scratch = append(p.scratch, out)
+	if err := p.run(ctx, out, nil, new(meter)); err != nil {
+		return err
+	}
+	p.input = &volume{Records: &out.Records, decoder: p.encoder.decoder()}
+	return nil
+}
+
+func (p *passes) discardScratch() {
+	for _, b := range p.scratch {
+		b.Discard()
+	}
+}
+
+// run takes the input through the remaining steps into out. The last pass has a planner.
+func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, meter *meter) error {
+	steps := p.steps[p.ran:]
+	p.ran = len(p.steps)
+	w := newWriter(ctx, out, p.extracted.Number)
+	var data, changes []byte
+	seq := p.extracted.First
+	for r, err := range p.input.results(ctx, p.extracted, true) {
+		if err == nil {
+			changes, err = applySteps(steps, r, changes[:0])
+		}
+		if err != nil {
+			return w.close(err)
+		}
+		var body int
+		data, body = p.encoder.append(data[:0], r.Record)
+		row := dataset.Row{Seq: seq, ID: r.ID, Data: string(data), Changes: string(changes)}
+		if plan != nil {
+			if row.Digest, err = plan.add(seq, r, data[body:], &w.batch); err != nil {
+				return w.close(err)
+			}
+		}
+		if r.Outcome != Planned {
+			row.Outcome, row.Rule, row.Reason = string(r.Outcome), r.Rule, r.Reason
+		}
+		if err := w.add(row); err != nil {
+			return w.close(err)
+		}
+		seq++
+		meter.done.Add(1)
+	}
+	return w.close(nil)
+}
+
+// applySteps runs steps until one drops r, and returns all of r's changes as JSON.
+func applySteps(steps []*step, r *Result, changes []byte) ([]byte, error) {
+	if r.changes == "" {
+		changes = append(changes, '[')
+	} else {
+		changes = append(changes, r.changes[:len(r.changes)-1]...)
+	}
+	for i := 0; i < len(steps) && r.Outcome == Planned; i++ {
+		var err error
+		if changes, err = steps[i].apply(r.Record, changes); err == nil {
+			continue
+		}
+		if IsFatal(err) || steps[i].ctx.Err() != nil {
+			return nil, steps[i].blame(err)
+		}
+		r.Outcome, _ = OutcomeOf(err)
+		r.Rule, r.Reason = steps[i].effect.Name, err.Error()
+	}
+	return append(changes, ']'), nil
+}

@@ -1,0 +1,143 @@
+package etl
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"mime"
+	"os"
+	"path"
+
+	"github.com/waybill/waybill/internal/dataset"
+)
+
+// An exportSink lets exports be written like the files of any record.
+type exportSink struct{ store Store }
+
+func (s exportSink) Location() string { return s.store.Location() }
+
+func (s exportSink) Target() Store { return s.store }
+
+func (exportSink) Files(*Record) ([]File, error) { return nil, errors.ErrUnsupported }
+
+func (s exportSink) Write(ctx context.Context, item *Item) (Receipt, error) {
+	return WriteObjects(ctx, s, item)
+}
+
+// A spool is an export in the work folder. Making it there first means that
+// its hash is known before the target is touched.
+type spool struct {
+	path, sum string
+	size      int64
+}
+
+// exportStamp is the version of an entity's exports. It changes with the
+// entity's transformation, and with which of its records are loaded.
+func (w *Work) exportStamp(ls lanes, entity string) (stamp string, err error) {
+	e, _ := w.plan.entity(entity)
+	var head int64
+	if l := ls.sinkOf(entity); l != nil {
+		head, err = w.ledger.Head(l.Number, eventLoaded, eventMissing, eventChanged, eventRemoving)
+	}
+	return digestOf(e.Digest, fmt.Sprint(head)), err
+}
+
+// publish makes the lane's exports anew, and writes those that differ.
+func (ld *loader) publish(ctx context.Context) error {
+	stamp, err := ld.exportStamp(ld.all, ld.lane.Entity)
+	if err != nil {
+		return err
+	}
+	if err := ld.takeStock(ctx); err != nil {
+		return err
+	}
+	ld.survey, ld.meter = askingSurvey(ld.lane.store), new(meter)
+	for _, x := range ld.lane.exports {
+		if err := ld.publishOne(ctx, x, stamp); err != nil {
+			_, key := x.Target()
+			return fmt.Errorf("export %q: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func (ld *loader) publishOne(ctx context.Context, x Exporter, stamp string) error {
+	_, key := x.Target()
+	s, err := ld.stateIn(ld.lane, key)
+	if err != nil {
+		return err
+	}
+	made := &spool{path: ld.folder.TempPath("export")}
+	defer os.Remove(made.path)
+	t := ld.taskFor(key, stamp, s)
+	if err := ld.render(ctx, x, made); err != nil {
+		// What the target has is no longer known to be right.
+		s.Loaded, s.Failed, s.Reason = "", stamp, err.Error()
+		if ctx.Err() != nil {
+			return err
+		}
+		return errors.Join(err, ld.record(ld.lane, []dataset.Event{s.event(key, eventFailed)}))
+	}
+	t.record = &Record{ID: key}
+	t.Slots = []slot{ld.slotFor(s, File{Key: key, MediaType: mediaTypeOf(key), spool: made})}
+	if s.Loaded == stamp {
+		if err := ld.survey.locate(ctx, []*task{t}, 1); err != nil || t.Slots[0].upToDate() {
+			return err
+		}
+	}
+	d := ld.dispatch(ctx, ld.lane, opWrite, 1, ld.recorder(ctx))
+	return d.close(ld.start(d, []*task{t}))
+}
+
+func mediaTypeOf(key string) string {
+	if path.Ext(key) == ".csv" { // the commonest export, and not in every system's table
+		return "text/csv; charset=utf-8"
+	}
+	return mime.TypeByExtension(path.Ext(key))
+}
+
+// render runs an exporter into a spool.
+func (ld *loader) render(ctx context.Context, x Exporter, made *spool) error {
+	e, _ := ld.plan.entity(ld.lane.Entity)
+	_, key := x.Target()
+	meter := ld.Work.meter("export", key, 0)
+	defer meter.stop()
+	// An exporter that overlooks an error of its rows must not publish half a file.
+	var broken error
+	watched := func(rows iter.Seq2[*Result, error]) iter.Seq2[*Result, error] {
+		return func(yield func(*Result, error) bool) {
+			meter.done.Store(0)
+			for r, err := range rows {
+				if meter.done.Add(1); err != nil {
+					broken = err
+				}
+				if !yield(r, err) {
+					return
+				}
+			}
+		}
+	}
+	rows := Rows{Fields: e.fieldNames(), Loaded: watched(ld.Loaded(ctx, e.Name)), All: watched(ld.plan.results(ctx, e, false))}
+
+	file, err := os.OpenFile(made.path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	buf := bufio.NewWriterSize(io.MultiWriter(file, sum), 256<<10)
+	if err := guard(func() error { return x.Export(ctx, buf, rows) }); err != nil {
+		return err
+	}
+	if err := errors.Join(broken, buf.Flush()); err != nil {
+		return err
+	}
+	made.sum = hex.EncodeToString(sum.Sum(nil))
+	made.size, err = file.Seek(0, io.SeekCurrent)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,114 @@
+package etl
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/waybill/waybill/internal/dataset"
+)
+
+// The facts that an extraction or transformation keeps about itself.
+const (
+	metaMigration      = "migration"
+	metaDigest         = "digest"
+	metaExtraction     = "extraction"
+	metaExtractionSeal = "extraction_sha256"
+)
+
+// A volume is an extraction or a transformation, ready to be read.
+type volume struct {
+	*dataset.Records
+	decoder  decoder
+	entities []storedEntity
+	digest   string
+	// source is the extraction from which a transformation was built.
+	source dataset.Seal
+}
+
+type storedEntity struct {
+	dataset.Entity
+	storedSummary
+}
+
+// readVolume takes what a dataset's opener returns. It gives nil for no dataset.
+func readVolume(records *dataset.Records, err error) (*volume, error) {
+	if records == nil || err != nil {
+		return nil, err
+	}
+	v := &volume{Records: records}
+	if err := v.readContents(); err != nil {
+		_ = records.Close() // it only read
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *volume) readContents() error {
+	for key, dest := range map[string]*string{metaDigest: &v.digest, metaExtraction: &v.source.File, metaExtractionSeal: &v.source.SHA256} {
+		var err error
+		if *dest, err = v.Meta(key); err != nil {
+			return err
+		}
+	}
+	entities, err := v.Entities()
+	if err != nil {
+		return err
+	}
+	for _, e := range entities {
+		stored := storedEntity{Entity: e}
+		if err := json.Unmarshal([]byte(e.Summary), &stored.storedSummary); err != nil {
+			return fmt.Errorf("%s: entity %s: %w", v.Seal().File, e.Name, err)
+		}
+		v.entities = append(v.entities, stored)
+	}
+	bodies, err := v.Layouts()
+	if err == nil {
+		v.decoder, err = newDecoder(bodies)
+	}
+	return err
+}
+
+func (v *volume) close() error {
+	if v == nil {
+		return nil
+	}
+	return v.Close()
+}
+
+// entity returns the named entity. Without one, its range is empty and its number matches nothing.
+func (v *volume) entity(name string) (storedEntity, bool) {
+	if v != nil {
+		for _, e := range v.entities {
+			if e.Name == name {
+				return e, true
+			}
+		}
+	}
+	return storedEntity{Entity: dataset.Entity{Number: -1, First: 1}}, false
+}
+
+// results yields an entity's records, decoded ahead of the caller.
+func (v *volume) results(ctx context.Context, e storedEntity, withChanges bool) iter.Seq2[*Result, error] {
+	return flatten(ahead(ctx, v.resultPages(e, withChanges)))
+}
+
+func (v *volume) resultPages(e storedEntity, withChanges bool) iter.Seq2[[]*Result, error] {
+	return mapPages(v.Scan(e.First, e.Last, withChanges), func(row dataset.Row) (*Result, error) {
+		r, err := v.decoder.result(row)
+		if err == nil {
+			r.changes, r.rules = row.Changes, e.Rules
+		}
+		return r, err
+	})
+}
+
+// at returns one record of an entity.
+func (v *volume) at(e storedEntity, seq int64) (*Result, error) {
+	e.First, e.Last = seq, seq
+	for r, err := range flatten(v.resultPages(e, true)) {
+		return r, err
+	}
+	return nil, fmt.Errorf("%s has no record %d", v.Seal().File, seq)
+}

@@ -1,0 +1,126 @@
+package dataset
+
+import (
+	"errors"
+	"iter"
+)
+
+// An Entry is a record of the transformation beside its state in one lane.
+// Seq is 0 if the transformation has no such record.
+type Entry struct {
+	Row
+	Level  int
+	Claims string // the keys that it claims, as a JSON array
+	Last   Event
+
+	position int64
+}
+
+func (e *Entry) weight() int { return len(e.Data) + len(e.Last.State) }
+
+// Join lets the ledger's queries see a transformation and its extraction.
+func (l *Ledger) Join(plan, extraction *Records) error {
+	return l.exec("ATTACH ?1 AS plan; ATTACH ?2 AS ext", uri(plan.path, readOnly), uri(extraction.path, readOnly))
+}
+
+// Leave undoes Join.
+func (l *Ledger) Leave() error { return errors.Join(l.exec("DETACH plan"), l.exec("DETACH ext")) }
+
+// lastEvent joins the record r to its newest event in the lane ?1.
+const lastEvent = ` JOIN event e ON e.seq = (SELECT max(seq) FROM event INDEXED BY event_record WHERE lane = ?1 AND id = r.id) `
+
+// newestEvents is each record's newest event in the lane ?1, after the ID ?2.
+const newestEvents = ` (SELECT id, max(seq) AS seq FROM event INDEXED BY event_record WHERE lane = ?1 AND id > ?2 GROUP BY id ORDER BY id LIMIT ?3) n
+	CROSS JOIN event e ON e.seq = n.seq `
+
+// A Selection narrows the records that a load takes up.
+type Selection struct {
+	Failed bool
+	IDs    []string
+	Limit  int
+}
+
+// Queue notes the planned records that the lane does not hold as they are,
+// parents first, and returns their number. [Ledger.Queued] reads them.
+func (l *Ledger) Queue(lane int64, e Entity, s Selection) (int64, error) {
+	if s.Limit == 0 {
+		s.Limit = -1
+	}
+	err := l.exec(`
+		DROP TABLE IF EXISTS temp.queue;
+		CREATE TEMP TABLE queue (position INTEGER PRIMARY KEY, seq INTEGER, level INTEGER, event INTEGER);
+		INSERT INTO queue SELECT NULL, r.seq, coalesce(v.level, 0) AS level, e.seq
+		FROM plan.record r LEFT JOIN plan.level v ON v.seq = r.seq LEFT`+lastEvent+`
+		WHERE r.seq BETWEEN ?2 AND ?3 AND r.seq NOT IN (SELECT seq FROM plan.dropped) AND e.loaded IS NOT r.digest
+			AND (NOT ?4 OR e.failed <> '') AND (?5 = '[]' OR r.id IN (SELECT value FROM json_each(?5)))
+		ORDER BY level, r.seq LIMIT ?6`, lane, e.First, e.Last, s.Failed, jsonList(s.IDs), s.Limit)
+	if err != nil {
+		return 0, err
+	}
+	return value[int64](l.db, "SELECT count(*) FROM queue")
+}
+
+// Queued yields the queue in pages of at most size entries.
+func (l *Ledger) Queued(size int) iter.Seq2[[]Entry, error] {
+	return pages(0, func(e Entry) int64 { return e.position }, func(after int64) ([]Entry, error) {
+		return page(l.db, func(e *Entry) []any {
+			return []any{&e.position, &e.Seq, &e.Level, &e.ID, &e.Digest, &e.Data, &e.Last.Loaded, &e.Last.Failed, &e.Last.State}
+		}, (*Entry).weight, `
+			SELECT q.position, q.seq, q.level, r.id, r.digest, r.data, coalesce(e.loaded, ''), coalesce(e.failed, ''), coalesce(e.state, '')
+			FROM queue q CROSS JOIN plan.record r ON r.seq = q.seq LEFT JOIN event e ON e.seq = q.event
+			WHERE q.position > ? ORDER BY q.position LIMIT ?`, after, size)
+	})
+}
+
+// Loaded yields the planned records that the lane holds as they are, in the
+// order of extraction.
+func (l *Ledger) Loaded(lane int64, e Entity, withData bool) iter.Seq2[[]Entry, error] {
+	return pages(e.First-1, func(e Entry) int64 { return e.Seq }, func(after int64) ([]Entry, error) {
+		return page(l.db, func(e *Entry) []any { return []any{&e.Seq, &e.ID, &e.Digest, &e.Data, &e.Last.Loaded, &e.Last.State} }, (*Entry).weight, `
+			SELECT r.seq, r.id, r.digest, CASE WHEN ?5 THEN r.data ELSE '' END, e.loaded, e.state FROM plan.record r CROSS`+lastEvent+`
+			WHERE r.seq > ?2 AND r.seq <= ?3 AND e.loaded = r.digest AND r.seq NOT IN (SELECT seq FROM plan.dropped)
+			ORDER BY r.seq LIMIT ?4`, lane, after, e.Last, pageRows, withData)
+	})
+}
+
+// States yields the newest event of each record in a lane, by ID. It needs no
+// transformation.
+func (l *Ledger) States(lane int64) iter.Seq2[[]Entry, error] {
+	return pages("", func(e Entry) string { return e.ID }, func(after string) ([]Entry, error) {
+		return page(l.db, func(e *Entry) []any { return []any{&e.ID, &e.Last.Loaded, &e.Last.Failed, &e.Last.State} }, (*Entry).weight,
+			"SELECT e.id, e.loaded, e.failed, e.state FROM"+newestEvents+"ORDER BY n.id", lane, after, pageRows)
+	})
+}
+
+// Unsettled yields, by ID, the records with a history in a lane, except those
+// that are planned and of which the target holds that version and nothing else.
+func (l *Ledger) Unsettled(lane int64, e Entity) iter.Seq2[[]Entry, error] {
+	return func(yield func([]Entry, error) bool) {
+		for after := ""; ; {
+			// The page's end is found apart, since most pages have nothing to yield.
+			end, err := value[string](l.db, `SELECT coalesce(max(id), '') FROM (
+				SELECT DISTINCT id FROM event INDEXED BY event_record WHERE lane = ? AND id > ? ORDER BY id LIMIT ?)`, lane, after, pageRows)
+			if err == nil && end == "" {
+				return
+			}
+			var entries []Entry
+			if err == nil {
+				entries, err = l.unsettled(lane, e, after)
+			}
+			if after = end; (err != nil || len(entries) > 0) && !yield(entries, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (l *Ledger) unsettled(lane int64, e Entity, after string) ([]Entry, error) {
+	return all(l.db, func(e *Entry) []any {
+		return []any{&e.ID, &e.Last.Loaded, &e.Last.Failed, &e.Last.State, &e.Seq, &e.Digest, &e.Outcome, &e.Claims}
+	}, `SELECT e.id, e.loaded, e.failed, e.state, coalesce(r.seq, 0), coalesce(r.digest, ''), coalesce(d.outcome, ''),
+			(SELECT json_group_array(key) FROM plan.claim WHERE seq = r.seq)
+		FROM`+newestEvents+`
+		LEFT JOIN plan.record r ON r.seq = (SELECT min(seq) FROM ext.record WHERE entity = ?4 AND id = n.id)
+		LEFT JOIN plan.dropped d ON d.seq = r.seq
+		WHERE e.spare OR d.seq IS NOT NULL OR e.loaded IS NOT r.digest ORDER BY n.id`, lane, after, pageRows, e.Number)
+}
