@@ -188,5 +188,8 @@ func uncertain(ctx context.Context, err error) bool {
 		return false
 	}
 	class := classOf(err)
+	if m, ok := errors.AsType[*marked](err); ok && class == classFatal {
+		return uncertain(ctx, m.error)
+	}
 	return class == classTransient || class == classSpent || ctx.Err() != nil || errors.Is(err, errPanic)
 }
