@@ -28,7 +28,7 @@ import (
 // hold is percent-encoded: "a/b" becomes a%2Fb. A name of over 200 bytes is cut,
 // and ends in a hash. So distinct IDs get distinct keys, the same in every run
 // and target. If IDs differ only in letter case and the target ignores that,
-// transform rejects the clash; the Pattern "{id}-{hash}" keeps them apart.
+// transform rejects the clash; the Pattern "{.ID}-{.Hash}" keeps them apart.
 //
 // Where a store keeps metadata, each object has the record's ID under
 // "legacy_id", percent-encoded, and cut in the same way at 1,024 bytes.
@@ -39,8 +39,8 @@ type Sink struct {
 	// then needs no content.
 	Sidecar SidecarFormat
 	// Pattern, if set, names every record's files, whatever its path. It has no
-	// extension, and slashes between folders, as in "{country}/{id}". In braces
-	// stands id, hash (8 hex digits made from the ID), or the name of a field.
+	// extension, and slashes between folders, as in "{country}/{.ID}". In braces
+	// stands the name of a field, .ID, or .Hash: 8 hex digits made from the ID.
 	Pattern string
 	// Name is Pattern as a function. It does no I/O, and gives the same answer
 	// for the same record. Set at most one of the two.

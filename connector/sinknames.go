@@ -120,9 +120,9 @@ func expandPattern(pattern string, r *etl.Record) (etl.Path, error) {
 			}
 			var value string
 			switch field {
-			case "id":
+			case ".ID":
 				value = r.ID
-			case "hash":
+			case ".Hash":
 				value = hashOfName(r.ID)[:8]
 			default:
 				value = r.Get(field)

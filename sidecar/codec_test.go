@@ -1,6 +1,7 @@
 package sidecar_test
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -246,15 +249,27 @@ func TestXmllintAcceptsSidecars(t *testing.T) {
 	}
 }
 
-// FuzzUnmarshal checks that whatever is read can be written and read again.
+// FuzzUnmarshal checks that whatever is read can be written and read again, and
+// that the quick way to read plain XML agrees with encoding/xml, which a comment
+// in the file calls in.
 func FuzzUnmarshal(f *testing.F) {
 	for _, tt := range variations {
 		f.Add([]byte(tt.xml))
 	}
+	for seed := range 20 {
+		data, _ := sidecar.Marshal(anyRecord.Example(seed))
+		f.Add(data)
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		records, _, err := sidecar.Unmarshal(data)
+		records, unread, err := sidecar.Unmarshal(data)
 		if err != nil {
 			return
+		}
+		if bytes.HasSuffix(bytes.TrimSpace(data), []byte("punnet>")) && !bytes.Contains(data, []byte{0}) {
+			again, unreadAgain, err := sidecar.Unmarshal(slices.Concat(data, []byte("<!---->")))
+			if err != nil || !reflect.DeepEqual(records, again) || !slices.Equal(unread, unreadAgain) {
+				t.Errorf("a comment changed the result (error %v)", err)
+			}
 		}
 		for _, r := range records {
 			r.ID, r.Path = "x"+r.ID, nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 )
 
 // maxUnread bounds the kinds of unknown thing that are reported.
@@ -15,63 +14,36 @@ const maxUnread = 20
 // A walker steps through the elements of a punnet. After its first error, it
 // finds no more of them.
 type walker struct {
-	decoder *xml.Decoder
-	err     error
-	space   string   // the root's namespace
-	open    []string // the names of the elements that have not ended
-	unread  []string
-}
-
-// An element is a start tag. One from a foreign namespace has that in its name,
-// so that it is not taken for ours.
-type element struct {
-	name  string
-	attrs []xml.Attr
-}
-
-func (e element) attr(name string) string {
-	for _, a := range e.attrs {
-		if a.Name.Local == name && (a.Name.Space == "" || a.Name.Space == namespace) {
-			return a.Value
-		}
-	}
-	return ""
+	tokens tokenizer
+	err    error
+	open   []string // the names of the elements that have not ended
+	unread []string
 }
 
 // next returns the next element inside the open one, or false at that one's end.
-// It appends the text on the way to text, unless that is nil.
-func (w *walker) next(text *strings.Builder) (element, bool) {
-	for w.err == nil {
-		token, err := w.decoder.Token()
-		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-			w.fail("the XML is broken: %s", syntax.Msg)
-		} else if err != nil && (!errors.Is(err, io.EOF) || len(w.open) > 0) {
-			w.err = err
-		}
-		switch t := token.(type) {
-		case nil:
-			return element{}, false
-		case xml.CharData:
-			if text != nil {
-				text.Write(t)
-			}
-		case xml.EndElement:
-			w.open = w.open[:len(w.open)-1]
-			return element{}, false
-		case xml.StartElement:
-			if len(w.open) == 0 {
-				w.space = t.Name.Space
-			}
-			e := element{t.Name.Local, t.Attr}
-			// A prefix that nothing declares stands in the place of a URI.
-			if space := t.Name.Space; space != w.space && space != namespace && strings.Contains(space, ":") {
-				e.name = "{" + space + "}" + e.name
-			}
-			if w.open = append(w.open, e.name); len(w.open) > MaxDepth {
-				w.fail("elements nest deeper than the limit of %d", MaxDepth)
-			}
-			return e, w.err == nil
-		}
+// It stores the text on the way in text, unless that is nil.
+func (w *walker) next(text *string) (element, bool) {
+	if w.err != nil {
+		return element{}, false
+	}
+	before, e, err := w.tokens.next()
+	if text != nil {
+		*text = before
+	}
+	syntax, broken := errors.AsType[*xml.SyntaxError](err)
+	switch {
+	case broken:
+		w.fail("the XML is broken: %s", syntax.Msg)
+	case errors.Is(err, io.EOF) && len(w.open) == 0:
+	case err != nil:
+		w.err = err
+	case e.name == "":
+		w.open = w.open[:len(w.open)-1]
+	case len(w.open) == MaxDepth:
+		w.fail("elements nest deeper than the limit of %d", MaxDepth)
+	default:
+		w.open = append(w.open, e.name)
+		return e, true
 	}
 	return element{}, false
 }
@@ -97,12 +69,11 @@ func (w *walker) each(name string, read func(element)) {
 }
 
 // text consumes the open element and returns its text.
-func (w *walker) text() string {
-	var text strings.Builder
+func (w *walker) text() (text string) {
 	if e, ok := w.next(&text); ok {
 		w.fail("<%s> holds the element <%.100s>, where only text can be; its markup must be escaped", w.open[len(w.open)-2], e.name)
 	}
-	return text.String()
+	return text
 }
 
 // unknown reports the open element and skips it.
@@ -122,8 +93,7 @@ func (w *walker) note(what string) {
 
 func (w *walker) fail(format string, args ...any) {
 	if w.err == nil {
-		line, _ := w.decoder.InputPos()
-		w.err = &lineError{line, fmt.Sprintf(format, args...)}
+		w.err = &lineError{w.tokens.line(), fmt.Sprintf(format, args...)}
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,11 +54,22 @@ type parser struct {
 
 // parse reads a punnet. Of a file whose size is over MaxSize, it needs only the start.
 func parse(ctx context.Context, file string, data []byte, size int64) (*parser, error) {
-	text, err := textio.XML(ctx, bytes.NewReader(data), file, "")
+	decoded, err := textio.XML(ctx, bytes.NewReader(data), file, "")
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotPunnet, err)
 	}
-	p := &parser{walker: &walker{decoder: textio.NewXMLDecoder(text)}}
+	text := bytes.NewBuffer(make([]byte, 0, len(data)+bytes.MinRead))
+	if _, err := text.ReadFrom(decoded); err == nil {
+		if p, err := parseTokens(newPlainTokenizer(text.String()), size); err == nil {
+			return p, nil
+		}
+	}
+	// If decoded has failed, it does so again, after the root element is known.
+	return parseTokens(&fullTokenizer{decoder: textio.NewXMLDecoder(io.MultiReader(text, decoded))}, size)
+}
+
+func parseTokens(tokens tokenizer, size int64) (*parser, error) {
+	p := &parser{walker: &walker{tokens: tokens}}
 	root, ok := p.next(nil)
 	switch {
 	case p.err != nil:
@@ -159,7 +170,9 @@ func (p *parser) document(e element) {
 	}
 }
 
-var hexDigits = regexp.MustCompile(`^[0-9a-fA-F]*$`)
+func isHex(s string, length int) bool {
+	return len(s) == length && strings.Trim(s, "0123456789abcdefABCDEF") == ""
+}
 
 func (p *parser) content(e element, doc *document) {
 	c := etl.Content{Size: etl.UnknownSize, MediaType: e.attr("mimeType")}
@@ -188,9 +201,9 @@ func (p *parser) property(name, value string, c *etl.Content, doc *document) {
 		doc.nameAdded = true
 	case name == propertySize && err == nil:
 		c.Size = int64(size)
-	case name == propertyHash && len(value) == 64 && hexDigits.MatchString(value):
+	case name == propertyHash && isHex(value, 64):
 		c.SHA256 = strings.ToLower(value)
-	case isHash && len(value) == 32 && hexDigits.MatchString(value):
+	case isHash && isHex(value, 32):
 		c.MD5 = strings.ToLower(value)
 	default:
 		if isHash {
@@ -202,21 +215,22 @@ func (p *parser) property(name, value string, c *etl.Content, doc *document) {
 
 func (p *parser) dataset(into *dataset, prefix string) {
 	p.each("data", func(e element) {
-		name, javaType := e.attr("name"), strings.ToLower(e.attr("type"))
+		name, javaType := e.attr("name"), e.attr("type")
 		if name == "" {
 			p.fail("a <data> element has no name")
 		}
 		var values []etl.Value
-		var stray strings.Builder
-		for e, ok := p.next(&stray); ok; e, ok = p.next(&stray) {
-			if e.name == "value" {
+		for more := true; more; {
+			var stray string
+			switch e, more = p.next(&stray); {
+			case e.name == "value":
 				values = append(values, valueOf(p.text(), javaType))
-			} else {
+			case more:
 				p.unknown()
 			}
-		}
-		if strings.TrimSpace(stray.String()) != "" {
-			p.note("text outside <value> in <data>")
+			if strings.TrimSpace(stray) != "" {
+				p.note("text outside <value> in <data>")
+			}
 		}
 		p.count(into.add(prefix+name, values...))
 	})
@@ -224,12 +238,12 @@ func (p *parser) dataset(into *dataset, prefix string) {
 
 // valueOf types a value only if that keeps its spelling, so that 007 survives.
 func valueOf(text, javaType string) etl.Value {
-	switch javaType {
-	case "int", "integer", "long":
+	switch {
+	case strings.EqualFold(javaType, "int"):
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
 			return etl.Integer(n)
 		}
-	case "boolean":
+	case strings.EqualFold(javaType, "boolean"):
 		if text == "true" || text == "false" {
 			return etl.Boolean(text == "true")
 		}
