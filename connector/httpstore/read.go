@@ -200,9 +200,9 @@ func (r *reader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
 	r.left -= int64(n)
 	switch {
-	case err == nil, err == io.EOF && r.left <= 0: //nolint:errorlint // a wrapped EOF is a broken connection
+	case err == nil, err == io.EOF && r.left <= 0:
 		return n, err
-	case err == io.EOF: //nolint:errorlint // as above
+	case err == io.EOF:
 		err = io.ErrUnexpectedEOF
 	}
 	return n, r.store.fail(r.key, err)

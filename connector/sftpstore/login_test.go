@@ -47,7 +47,7 @@ func TestLogin(t *testing.T) {
 			var callers sync.WaitGroup
 			for range 20 {
 				callers.Go(func() {
-					_, err := read(quick(t), store, "absent")
+					_, err := read(t.Context(), store, "absent")
 					if loggedIn := errors.Is(err, fs.ErrNotExist); loggedIn != (tt.wantErr == "") || etl.IsFatal(err) == loggedIn ||
 						!strings.Contains(err.Error(), tt.wantErr) || strings.Contains(err.Error(), "SECRET") {
 						t.Errorf("got %v; want %q", err, tt.wantErr)
