@@ -152,6 +152,7 @@ func (f faulty) Sync(context.Context) error {
 }
 
 func TestStoreFindsEachFault(t *testing.T) {
+	t.Parallel()
 	for fault, promise := range map[string]string{
 		"none": "", "cannot list": "", "cannot copy": "",
 		"takes plus for space":        "write",
