@@ -27,6 +27,7 @@ func listed(keys ...string) etl.Entity {
 }
 
 func TestAttachFindsListedFiles(t *testing.T) {
+	t.Parallel()
 	transformed(t, listed("a.jpg", "b.jpg", "cafe\u0301.jpg", "n\u0303", "\u00f1"), entity("e", rows(
 		"f=b.jpg;;f=a.jpg", "f=caf\u00e9.jpg", "f=\u00f1", "f=a.jpg\n", "f=A.JPG", "f=c.jpg", "f=",
 	), transform.Attach{From: "files", Key: "f"})).expect(t, "e",
@@ -41,6 +42,7 @@ func TestAttachFindsListedFiles(t *testing.T) {
 }
 
 func TestAttachPassesOnWhyAFileCannotBeUsed(t *testing.T) {
+	t.Parallel()
 	transformed(t, entity("files", rows("fate=reject", "fate=exclude", "n=1"), byFate),
 		entity("e", rows("n=1", "n=2", "n=3"), transform.Attach{From: "files"}),
 	).expect(t, "e",
@@ -51,6 +53,7 @@ func TestAttachPassesOnWhyAFileCannotBeUsed(t *testing.T) {
 }
 
 func TestExcludingOneFormEndsAConflict(t *testing.T) {
+	t.Parallel()
 	files := listed("n\u0303", "\u00f1")
 	files.Rules = []etl.Rule{etl.Func("one form", func(_ context.Context, r *etl.Record) error {
 		if r.ID == "\u00f1" {
@@ -62,12 +65,14 @@ func TestExcludingOneFormEndsAConflict(t *testing.T) {
 }
 
 func TestStrayFilesGetOneWarning(t *testing.T) {
+	t.Parallel()
 	transformed(t, listed("1", "2", "3", "9", "10", "11", "12", "13", "14"),
 		entity("e", rows("f=1", "f=2|3;;fate=exclude", "f="), byFate, transform.Split("f", "|"), transform.Attach{From: "files", Key: "f", Optional: true}),
 	).expectWarning(t, `no record names 6 of the files in files, such as "9", "10", "11", "12", "13"`)
 }
 
 func TestAttachDescribesItsContents(t *testing.T) {
+	t.Parallel()
 	const md5, sha256 = "5d41402abc4b2a76b9719d911017c592", "2cf24dba5fb0a30e26e83b2ac5b9e29e1b161e5c1fa7425e73043362938b9824"
 	o := transformed(t, listed("1"), entity("e", rows(
 		"f=1;;name=Dawn.jpg;;md5=XUFAKrxLKna5cZ2REBfFkg==;;sha="+strings.ToUpper(sha256),
@@ -89,6 +94,7 @@ func TestAttachDescribesItsContents(t *testing.T) {
 }
 
 func TestAttachByKeyAloneLoads(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	e := entity("e", rows("f=x.txt", "f=absent.txt"),
 		transform.Attach{Store: connector.FS("web", fstest.MapFS{"x.txt": {Data: []byte("hello")}}), Key: "f"}, transform.SetPath("{.ID}{.Ext}"))

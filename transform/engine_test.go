@@ -45,7 +45,8 @@ func entity(name string, records []*etl.Record, rules ...etl.Preparer) etl.Entit
 type outcome struct {
 	results  map[string][]*etl.Result
 	warnings []string
-	err      error // of the transform stage
+	feeds    map[string][]string // of the last entity's last rule
+	err      error               // of the transform stage
 }
 
 // transformed extracts and transforms the entities with the real engine.
@@ -69,6 +70,11 @@ func transformed(t *testing.T, entities ...etl.Entity) outcome {
 	must(err)
 	for _, e := range status.Entities {
 		o.warnings = append(o.warnings, e.Warnings...)
+		_, summary, err := w.Summaries(e.Name)
+		must(err)
+		for _, rule := range summary.Rules {
+			o.feeds = rule.Feeds
+		}
 		for res, err := range w.Transformed(t.Context(), e.Name) {
 			must(err)
 			o.results[e.Name] = append(o.results[e.Name], res)

@@ -77,10 +77,11 @@ func Drop(fields ...string) etl.Preparer {
 //
 //	Default("unit", "ea")    unit=""  →  unit=ea
 func Default(field, text string) etl.Preparer {
-	return simple(needFields("Default", field), func(r *etl.Record) error {
+	fill := step(func(r *etl.Record) error {
 		if !slices.ContainsFunc(appendValues(make([]etl.Value, 0, few), r, field), filled) {
 			r.SetText(field, text)
 		}
 		return nil
 	})
+	return prepared(needFields("Default", field), func() etl.Transformer { return safeguard{fill} })
 }

@@ -55,7 +55,7 @@ func (l Lookup) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 		return nil, fmt.Errorf("Lookup: %w", err)
 	}
 	unlisted := etl.Exclude(fmt.Sprintf("its %s is not in %s", cmp.Or(l.Key, "ID"), l.From))
-	return etl.TransformerFunc(func(ctx context.Context, r *etl.Record) error {
+	return safeguard{etl.TransformerFunc(func(ctx context.Context, r *etl.Record) error {
 		rows := make([]*entry, 0, few)
 		keys := keysOf(make([]etl.Value, 0, few), r, l.Key)
 		if len(keys) == 0 && l.Missing == Exclude {
@@ -86,7 +86,7 @@ func (l Lookup) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 		}
 		t.fill(r, rows)
 		return nil
-	}), nil
+	})}, nil
 }
 
 // Join gathers fields from all the records of another entity that name this

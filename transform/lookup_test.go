@@ -28,6 +28,7 @@ func owners() etl.Entity {
 }
 
 func TestLookupMatchesExactlyAndSuggests(t *testing.T) {
+	t.Parallel()
 	transformed(t, owners(), entity("e", rows(
 		"o=007", "o=9;;o=8", "o=", "o=7", "o=CAFÉ\u00a0", "o=Cafe\u0301", "o=1.23457E+15", "o=gone", "o=bad",
 	), transform.Lookup{From: "owners", Key: "o", Take: []string{"name"}})).expect(t, "e",
@@ -44,12 +45,14 @@ func TestLookupMatchesExactlyAndSuggests(t *testing.T) {
 }
 
 func TestLookupRefusesRecordsThatDisagree(t *testing.T) {
+	t.Parallel()
 	transformed(t, owners(), entity("e", rows("o=A", "o=B"),
 		transform.Lookup{From: "owners", Key: "o", On: "code", Take: []string{"name"}, Into: []string{"o"}},
 	)).expect(t, "e", "o=Acme", `rejected: o: "B" names 2 records of owners, which disagree; keep one, or use Join`)
 }
 
 func TestLookupOfAMissingKey(t *testing.T) {
+	t.Parallel()
 	const broken = `rejected: o: "bad" is rejected in owners: broken`
 	for missing, want := range map[transform.Missing][]string{
 		transform.Ignore:  {"o=x name=[]", "o= name=[]", "o=gone name=[]", broken},
@@ -62,12 +65,14 @@ func TestLookupOfAMissingKey(t *testing.T) {
 }
 
 func TestAnIgnoredKeyThatNearlyMatchesGetsAWarning(t *testing.T) {
+	t.Parallel()
 	transformed(t, owners(), entity("e", rows("o=7", "o=x"),
 		transform.Lookup{From: "owners", Key: "o", Take: []string{"name"}, Missing: transform.Ignore},
 	)).expectWarning(t, `did you mean "007"?`)
 }
 
 func TestMapFromAnEntity(t *testing.T) {
+	t.Parallel()
 	run := func(column string, table ...*etl.Record) outcome {
 		return transformed(t, entity("types", table, byFate), entity("e", rows("a= i", "a=S"), transform.MapFrom("a", "types", column).Else("Other")))
 	}
@@ -78,6 +83,7 @@ func TestMapFromAnEntity(t *testing.T) {
 }
 
 func TestAMappingAndItsFilesCheckEachOther(t *testing.T) {
+	t.Parallel()
 	o := transformed(t,
 		entity("mapping", []*etl.Record{record("a.pdf", "to=new/a.pdf"), record(`x\b.pdf`, "to=b.pdf")}, transform.Lookup{From: "files"}),
 		entity("files", []*etl.Record{record("a.pdf"), record("x/b.pdf")},
@@ -88,6 +94,7 @@ func TestAMappingAndItsFilesCheckEachOther(t *testing.T) {
 }
 
 func TestJoinGathersListsThatLineUp(t *testing.T) {
+	t.Parallel()
 	o := transformed(t,
 		entity("words", []*etl.Record{
 			record("1", "of=a", "word=sky"), record("2", "of=a", "word=mer", "lang=fr"), record("3", "of=a", "fate=exclude"),

@@ -78,7 +78,7 @@ func (p Parse) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Parse: %w", err)
 	}
-	return c, nil
+	return safeguard{c}, nil
 }
 
 // A converter types the values of one field.

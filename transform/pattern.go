@@ -57,8 +57,8 @@ func SetPath(pattern string) etl.Preparer {
 	return simple(nil, func(r *etl.Record) error {
 		path := make(etl.Path, 1, 4)
 		for _, p := range parts {
-			if f, ok := peek(r, p.field); p.field != "" && ok && f.Len() > 1 {
-				return fmt.Errorf("%s: has %d values, and a path takes one", p.field, f.Len())
+			if p.field != "" && p.field[0] != '.' && r.Field(p.field).Len() > 1 {
+				return fmt.Errorf("%s: has %d values, and a path takes one", p.field, r.Field(p.field).Len())
 			}
 			switch {
 			case p.field == ".Path":

@@ -12,14 +12,31 @@ import (
 	"github.com/waybill/waybill/internal/names"
 )
 
-// simple makes a rule that keeps no state. A fault in its settings stops the stage.
-func simple(fault error, transform func(*etl.Record) error) etl.Preparer {
+// prepared makes a rule of a constructor. A fault in its settings stops the stage.
+func prepared(fault error, start func() etl.Transformer) etl.Preparer {
 	return etl.PreparerFunc(func(context.Context, etl.Scope) (etl.Transformer, error) {
 		if fault != nil {
 			return nil, fault
 		}
-		return step(transform), nil
+		return start(), nil
 	})
+}
+
+// simple is [prepared] for a rule that keeps no state.
+func simple(fault error, transform step) etl.Preparer {
+	return prepared(fault, func() etl.Transformer { return transform })
+}
+
+// A safeguard is a rule that clean records give nothing to do.
+type safeguard struct{ etl.Transformer }
+
+func (safeguard) Safeguard() {}
+
+func (s safeguard) Finish(ctx context.Context) error {
+	if f, ok := s.Transformer.(etl.Finisher); ok {
+		return f.Finish(ctx)
+	}
+	return nil
 }
 
 // A step is a prepared rule.
@@ -36,7 +53,7 @@ func needFields(rule string, fields ...string) error {
 }
 
 // peek finds a field as [etl.Record.Get] does, but the engine does not take it
-// for a read that feeds the next write. An absent field has no values.
+// for a read that feeds the next write.
 func peek(r *etl.Record, name string) (field etl.Field, ok bool) {
 	for f := range r.Fields() {
 		if f.Name == name {
@@ -54,17 +71,21 @@ func sameField(a, b string) bool { return len(a) == len(b) && strings.EqualFold(
 // appendValues appends a field's values to dst, and is no read. See [peek].
 func appendValues(dst []etl.Value, r *etl.Record, name string) []etl.Value {
 	if f, ok := peek(r, name); ok {
-		for i := range f.Len() {
-			dst = append(dst, f.Value(i))
-		}
+		return appendField(dst, f)
 	}
 	return dst
 }
 
 // read is [etl.Record.Values] into the caller's buffer.
 func read(dst []etl.Value, r *etl.Record, name string) []etl.Value {
-	r.Get(name)
-	return appendValues(dst, r, name)
+	return appendField(dst, r.Field(name))
+}
+
+func appendField(dst []etl.Value, f etl.Field) []etl.Value {
+	for i := range f.Len() {
+		dst = append(dst, f.Value(i))
+	}
+	return dst
 }
 
 // few is the size of the buffers that keep most fields' values off the heap.
@@ -114,14 +135,9 @@ func (l *roll) Finish(ctx context.Context) error {
 	return nil
 }
 
-// rolled is [simple] for a rule that keeps a [roll] of its fields.
+// rolled is [prepared] for a safeguard that keeps a [roll] of its fields.
 func rolled(fault error, fields []string, transform step) etl.Preparer {
-	return etl.PreparerFunc(func(context.Context, etl.Scope) (etl.Transformer, error) {
-		if fault != nil {
-			return nil, fault
-		}
-		return newRoll(fields, transform), nil
-	})
+	return prepared(fault, func() etl.Transformer { return safeguard{newRoll(fields, transform)} })
 }
 
 // word returns the key under which typed words match.

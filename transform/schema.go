@@ -101,7 +101,7 @@ func (s Schema) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
 	}
 	t := &schemaStep{columns: columns, unfed: required}
 	t.roll = newRoll(optional, t.apply)
-	return t, nil
+	return safeguard{t}, nil
 }
 
 // patience is how many records a schema sees before it takes a field for unfed.
@@ -152,7 +152,7 @@ func (s *schemaStep) write(r *etl.Record) {
 			r.Rename(f.Name, c.Name)
 		}
 		if c.fed && (c.From != c.Name || !slices.Equal(appendValues(make([]etl.Value, 0, few), r, c.Name), c.values)) {
-			r.Get(c.From)
+			r.Field(c.From)
 			r.Set(c.Name, c.values...)
 		}
 	}

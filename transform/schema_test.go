@@ -9,6 +9,7 @@ import (
 )
 
 func TestSchemaMapsConvertsAndReportsEveryViolation(t *testing.T) {
+	t.Parallel()
 	schema := transform.Schema{Order: transform.DayFirst, Fields: []transform.Field{
 		{Name: "number", From: "item", Required: true},
 		{Name: "name", MaxLength: 4},
@@ -29,18 +30,21 @@ func TestSchemaMapsConvertsAndReportsEveryViolation(t *testing.T) {
 }
 
 func TestSchemaReadsTheRecordAsItCame(t *testing.T) {
+	t.Parallel()
 	transformed(t, entity("e", rows("a=007;;b=x"), transform.Schema{Fields: []transform.Field{
 		{Name: "a", From: "b"}, {Name: "b", From: "a", Kind: etl.KindInteger}, {Name: "c", From: "a"},
 	}})).expect(t, "e", "a=x b=integer(7) c=007")
 }
 
 func TestSchemaAllowsEqualNumbers(t *testing.T) {
+	t.Parallel()
 	transformed(t, entity("e", rows("vat=7,50", "vat=20.0", "vat=2"), transform.Schema{Fields: []transform.Field{
 		{Name: "vat", Kind: etl.KindDecimal, Allowed: []string{"7.5", "20"}},
 	}})).expect(t, "e", "vat=decimal(7.50)", "vat=decimal(20.0)", `rejected: vat: "2" is not one of "7.5", "20"`)
 }
 
 func TestSchemaConditions(t *testing.T) {
+	t.Parallel()
 	stocked := transform.Condition{Field: "stocked", Is: []string{"yes"}}
 	transformed(t, entity("e", rows("stocked=1;;bin=4", "stocked=no", "stocked=TRUE", "stocked=no;;bin=4", "stocked=perhaps;;bin=4"),
 		transform.Schema{Fields: []transform.Field{
@@ -58,6 +62,7 @@ func TestSchemaConditions(t *testing.T) {
 }
 
 func TestARequiredFieldThatNothingFeedsStopsTheStage(t *testing.T) {
+	t.Parallel()
 	schema := transform.Schema{Fields: []transform.Field{{Name: "name", Required: true}}}
 	transformed(t, entity("e", rows("title=x", "title=y"), schema)).expectStop(t, `requires "name", which no record has (they have "title")`)
 	var many []*etl.Record
@@ -70,6 +75,7 @@ func TestARequiredFieldThatNothingFeedsStopsTheStage(t *testing.T) {
 }
 
 func TestSchemaNeedsProofOfAPoint(t *testing.T) {
+	t.Parallel()
 	transformed(t, entity("e", rows("price=1.234", "price="), transform.Schema{Fields: []transform.Field{
 		{Name: "price", Kind: etl.KindDecimal, Default: "0.5"},
 	}})).expectStop(t, "set Decimal")

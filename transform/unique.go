@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,33 +75,24 @@ func (u Unique) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 		return nil, fmt.Errorf("Unique: %w", err)
 	}
 	folders := l.folders
-	return step(func(r *etl.Record) error {
+	return safeguard{step(func(r *etl.Record) error {
 		last := len(r.Path) - 1
 		if last < 0 {
 			return errors.New("the record has no path; an earlier rule must give it one")
 		}
-		shared := true // the path may be another record's too
-		set := func(i int, name string) {
-			if r.Path[i] != name && shared {
-				r.Path, shared = slices.Clone(r.Path), false
-			}
-			r.Path[i] = name
-		}
+		r.Path = slices.Clone(r.Path) // an earlier rule may have shared it between records
 		var in folder
 		for i, name := range r.Path[:last] {
-			var ok bool
-			if in, ok = folders[spot{in.number, names.Fold(name)}]; !ok {
-				return etl.Fatal(errors.New("an earlier rule gives a record another path each time that it runs"))
-			}
-			set(i, in.name)
+			in = folders[spot{in.number, names.Fold(name)}]
+			r.Path[i] = cmp.Or(in.name, name)
 		}
 		name, ok := renamed[r.ID]
 		if !ok {
 			name = u.Clean(r.Path[last])
 		}
-		set(last, name)
+		r.Path[last] = name
 		return nil
-	}), nil
+	})}, nil
 }
 
 func (l *layout) add(id string, folders []string, name string) {

@@ -26,6 +26,7 @@ func strict(name string) string {
 }
 
 func TestUniqueNames(t *testing.T) {
+	t.Parallel()
 	dropped := at("1", "a.x")
 	dropped.SetText("fate", "exclude")
 	for name, tt := range map[string]struct {
@@ -46,6 +47,7 @@ func TestUniqueNames(t *testing.T) {
 			[]string{"/plan-1-of-th.x", "/plan-1-o-2_b.x"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			transformed(t, entity("e", tt.in, byFate, transform.Unique{Clean: tt.clean})).expect(t, "e", tt.want...)
 		})
 	}
@@ -64,6 +66,7 @@ func (l literal) Records(context.Context, string) iter.Seq2[*etl.Result, error] 
 }
 
 func TestUniqueNamesAreDistinctCleanAndStable(t *testing.T) {
+	t.Parallel()
 	name := rapid.SampledFrom([]string{"a", "A", "a-1", "a#1", "a-1-2", "a.x", "a-1.x", "\u00e9", "E\u0301", "a-very-long-name.x", "a-very-long-one.x"})
 	rapid.Check(t, func(t *rapid.T) {
 		var records []*etl.Record

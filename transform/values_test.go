@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/transform"
 )
@@ -18,6 +20,7 @@ func rows(lines ...string) []*etl.Record {
 }
 
 func TestRulesChangeRecords(t *testing.T) {
+	t.Parallel()
 	kinds := map[string]string{"I": "Item", "S": "Service"}
 	for name, tt := range map[string]struct {
 		rule  etl.Preparer
@@ -67,6 +70,7 @@ func TestRulesChangeRecords(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			var before, after []string
 			for _, c := range tt.cases {
 				before, after = append(before, c[0]), append(after, c[1])
@@ -77,6 +81,7 @@ func TestRulesChangeRecords(t *testing.T) {
 }
 
 func TestPatternsKnowPathAndContent(t *testing.T) {
+	t.Parallel()
 	r := record("7")
 	r.Path = etl.Path{"a/b", "c"}
 	transformed(t, entity("e", []*etl.Record{r, record("docs/x.tar.gz")},
@@ -85,6 +90,7 @@ func TestPatternsKnowPathAndContent(t *testing.T) {
 }
 
 func TestAPointNeedsProof(t *testing.T) {
+	t.Parallel()
 	run := func(mark rune, values ...string) outcome {
 		return transformed(t, entity("e", rows(values...), transform.Parse{Field: "a", Kind: etl.KindDecimal, Decimal: mark}))
 	}
@@ -95,6 +101,7 @@ func TestAPointNeedsProof(t *testing.T) {
 }
 
 func TestParseTrustsATypedNumber(t *testing.T) {
+	t.Parallel()
 	price, _ := etl.Decimal("12.000")
 	r := record("a")
 	r.Set("a", price)
@@ -102,6 +109,7 @@ func TestParseTrustsATypedNumber(t *testing.T) {
 }
 
 func TestAMisspelledFieldGetsAWarning(t *testing.T) {
+	t.Parallel()
 	for _, rule := range []etl.Preparer{
 		transform.Tidy("a", "titel"), transform.Keep("a", "titel"), transform.Drop("a", "titel"), transform.Rename("a", "b", "titel", "c"),
 		transform.Map("titel", map[string]string{"x": "y"}).Else("z"), transform.Format("b", "{titel}"),
@@ -111,7 +119,39 @@ func TestAMisspelledFieldGetsAWarning(t *testing.T) {
 	}
 }
 
+func TestCleanRecordsEarnASafeguardNoWarning(t *testing.T) {
+	t.Parallel()
+	o := transformed(t, entity("e", []*etl.Record{at("1", "a")}), entity("f", rows("a=1"),
+		transform.Tidy(), transform.Keep("a"), transform.Default("a", "x"), transform.Lookup{From: "e", Key: "a"},
+		transform.Schema{Fields: []transform.Field{{Name: "a"}}}, transform.SetPath("{a}"), transform.Unique{},
+	))
+	if o.err != nil || len(o.warnings) > 0 {
+		t.Error(o.err, o.warnings)
+	}
+}
+
+func TestRulesShowWhichFieldFeedsWhich(t *testing.T) {
+	t.Parallel()
+	type feeds = map[string][]string
+	for _, tt := range []struct {
+		rule etl.Preparer
+		want feeds
+	}{
+		{transform.Tidy("a", "b"), feeds{"b": {"b"}}},
+		{transform.Copy("a", "x", "y"), feeds{"x": {"a"}, "y": {"a"}}},
+		{transform.Rename("a", "x", "b", "y"), feeds{"x": {"a"}, "y": {"b"}}},
+		{transform.Format("x", "{a}{b}"), feeds{"x": {"a", "b"}}},
+		{transform.Schema{Fields: []transform.Field{{Name: "a"}, {Name: "x", From: "b"}, {Name: "y", Default: "z"}}}, feeds{"x": {"b"}, "y": {}}},
+	} {
+		o := transformed(t, entity("e", rows("a=1;;b= 2"), tt.rule))
+		if diff := cmp.Diff(tt.want, o.feeds); diff != "" {
+			t.Error(o.err, diff)
+		}
+	}
+}
+
 func TestWrongSettingsStopTheStage(t *testing.T) {
+	t.Parallel()
 	type fields = []transform.Field
 	for want, rule := range map[string]etl.Preparer{
 		"in pairs":                 transform.Rename("a"),

@@ -96,10 +96,9 @@ func (m Mapping) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer,
 		return v, fmt.Errorf("%s is not in the table (%s); add it, or give a fallback with Else", quote(v.String()), list(table.keys))
 	}
 	return step(func(r *etl.Record) error {
-		if f, ok := peek(r, m.field); ok && f.Len() > 0 {
+		if r.Field(m.field).Len() > 0 {
 			return edit(r, m.field, translate)
 		}
-		r.Get(m.field)
 		v, err := translate(etl.Value{})
 		if filled(v) {
 			r.Set(m.field, v)
