@@ -6,12 +6,16 @@ package workbook
 import (
 	"context"
 	"io"
+	"regexp"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/waybill/waybill/connector/aem/internal/tags"
 	"github.com/waybill/waybill/etl"
 )
+
+// escapeLike finds text that a reader of xlsx would decode, as "_x0041_" to "A".
+var escapeLike = regexp.MustCompile(`_x[[:xdigit:]]{4}`)
 
 // Tags exports the rows of aem.TagCSV as the only sheet of an xlsx file.
 // Every cell is a string, so no title is ever taken for a formula or a number.
@@ -42,6 +46,9 @@ func (Tags) Export(_ context.Context, w io.Writer, rows etl.Rows) error {
 			return err
 		}
 		cells := tags.Row(path)
+		for i := range cells {
+			cells[i] = escapeLike.ReplaceAllString(cells[i], "_x005F$0")
+		}
 		if err := book.SetSheetRow(sheet, first, &cells); err != nil {
 			return err
 		}
