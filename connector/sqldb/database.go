@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/waybill/waybill/etl"
 )
 
 // A Dialect is a kind of database that a [Sink] can write to.
@@ -35,11 +33,10 @@ type Database struct {
 	*sql.DB
 	dialect  Dialect
 	location string
+	recent   memory
 
 	mu     sync.Mutex
 	tables map[string]*description
-	// unconfirmed holds, by Item.Key, the receipts of writes whose commit got no reply.
-	unconfirmed map[string]etl.Receipt
 }
 
 // Open prepares a pool for the path of a SQLite file or a URL such as
@@ -74,7 +71,7 @@ func Open(dsn string) (*Database, error) {
 
 // Wrap is [Open] for the caller's own pool, which must lead where dsn does.
 func Wrap(db *sql.DB, dsn string) (*Database, error) {
-	d := &Database{DB: db, tables: map[string]*description{}, unconfirmed: map[string]etl.Receipt{}}
+	d := &Database{DB: db, tables: map[string]*description{}}
 	var err error
 	if strings.HasPrefix(dsn, "postgres://") || strings.HasPrefix(dsn, "postgresql://") {
 		d.dialect = PostgreSQL
@@ -96,7 +93,7 @@ func (d *Database) Dialect() Dialect { return d.dialect }
 func (d *Database) Location() string { return d.location }
 
 // otherDSN matches connection strings that must not be taken for file names.
-var otherDSN = regexp.MustCompile(`(?i)^$|^[a-z0-9+]{2,}:[^@]*(//|@)|(^|[\s;])(host|server|dbname|user|password)\s*=`)
+var otherDSN = regexp.MustCompile(`(?i)^$|^[a-z0-9+]{2,}://|^[^/\\]*:[^/\\]*@|(^|[\s;])(host|server|dbname|user|password)\s*=`)
 
 func sqliteLocation(dsn string) (string, error) {
 	path, _, _ := strings.Cut(dsn, "?")

@@ -43,34 +43,15 @@ func (s Sink) WriteBatch(ctx context.Context, items []*etl.Item) ([]etl.Receipt,
 		if err := s.apply(ctx, changes); err != nil {
 			return err
 		}
-		receipts, err = s.confirm(ctx, changes)
+		if receipts, err = s.confirm(ctx, changes); err == nil {
+			s.db.recent.settle(items, receipts)
+		}
 		return err
 	})
-	if err == nil || errors.Is(err, errUnconfirmed) {
-		s.DB.settle(items, receipts, err == nil)
-	}
 	if err != nil {
 		return nil, err
 	}
 	return receipts, nil
-}
-
-// settle keeps the receipts of a commit that got no reply. If the next attempt
-// finds just those rows, it knows that they are ours, and need not adopt them.
-func (d *Database) settle(items []*etl.Item, receipts []etl.Receipt, confirmed bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for i, item := range items {
-		r := &receipts[i]
-		if earlier, ok := d.unconfirmed[item.Key]; ok && earlier.ID == r.ID && earlier.Version == r.Version {
-			r.Adopted = earlier.Adopted
-		}
-		if confirmed {
-			delete(d.unconfirmed, item.Key)
-		} else {
-			d.unconfirmed[item.Key] = *r
-		}
-	}
 }
 
 func (l *layout) newChange(item *etl.Item) (*change, error) {
