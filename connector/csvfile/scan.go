@@ -107,6 +107,10 @@ func (s *scanner) lineEnd(i int) int {
 func (s *scanner) split() (end int, fault string) {
 	s.spans = s.spans[:0]
 	end = s.lineEnd(0)
+	if end >= 0 && !s.padded && len(s.sep) == 1 && bytes.IndexByte(s.rest[:end], '"') < 0 {
+		s.splitPlain(s.rest[:end])
+		return end, ""
+	}
 	for i := 0; end >= 0 && len(s.spans) <= tabular.MaxColumns; {
 		if s.padded && i > 0 {
 			i = s.skipSpaces(i)
@@ -141,6 +145,20 @@ func (s *scanner) split() (end int, fault string) {
 		i = after + len(s.sep)
 	}
 	return end, fault
+}
+
+// splitPlain is the quick way of split, for a line without quotes.
+func (s *scanner) splitPlain(line []byte) {
+	spans, from := s.spans, 0
+	for len(spans) < tabular.MaxColumns {
+		n := bytes.IndexByte(line[from:], s.sep[0])
+		if n < 0 {
+			break
+		}
+		spans = append(spans, span{from: from, to: from + n})
+		from += n + 1
+	}
+	s.spans = append(spans, span{from: from, to: len(line)})
 }
 
 // closingQuote returns the index of the quote that ends a value, or -1 if there

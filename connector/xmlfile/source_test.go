@@ -58,7 +58,7 @@ func TestRecordsAreFound(t *testing.T) {
 		{"beside a heading", "<x><made>today</made>" + two + "</x>", "", "", []string{"warning: f: skipped the values of x/made…", "1 #1 id=7", "1 #2 id=8"}},
 		{"only one, with repeats inside", "<all><r><id>7</id><t>a</t><t>b</t></r></all>", "", "", []string{"1 #1 id=7 t=[a|b]"}},
 		{"one record or a wrapper", `<x><all key="1">` + two + "</all></x>", "", "", []string{`error: f: …set Element to "all" or "r"`}},
-		{"told by the ID", `<x><all key="1">` + two + "</all></x>", "id", "", []string{"1 #7 id=7", "1 #8 id=8"}},
+		{"told by the ID", `<x><all key="1">` + two + "</all></x>", "id", "", []string{"warning: f: skipped the values of x/all…", "1 #7 id=7", "1 #8 id=8"}},
 		{"two kinds", "<x>" + two + `<s n="1"/><s n="2"/></x>`, "", "", []string{`error: f: …set Element to "r" or "s"`}},
 		{"a second kind far down", "<x>" + two + strings.Repeat(" ", 1<<20) + `<s n="1"/><s n="2"/></x>`, "", "",
 			[]string{"1 #1 id=7", "1 #2 id=8", "warning: …", "error: f:1: both <r> and <s>…"}},
