@@ -21,7 +21,7 @@ func Run(t testing.TB, m *etl.Migration) *etl.Work {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !status.Complete && status.Verdict != "loaded, unverified" {
+	if unverifiable := status.Verdict == "loaded, unverified" && status.Next == ""; !status.Complete && !unverifiable {
 		t.Errorf("the migration is not complete: %s\n%s", status.Why, Balance(t, w))
 	}
 	return w
