@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// A printer writes lines that are safe for a terminal, whatever legacy text
+// they hold. It keeps the first error.
+type printer struct {
+	w   io.Writer
+	err error
+}
+
+func (p *printer) line(format string, args ...any) {
+	_, err := io.WriteString(p.w, harmless(fmt.Sprintf(format, args...))+"\n")
+	p.err = cmp.Or(p.err, err)
+}
+
+// lines prints a message that may have several lines, all but the first indented.
+func (p *printer) lines(text string) {
+	indent := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		p.line("%s%s", indent, line)
+		indent = "  "
+	}
+}
+
+// table prints rows in columns. Align has an 'l' or an 'r' for each column.
+func (p *printer) table(indent, align string, rows [][]string) {
+	widths := make([]int, len(align))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], columns(harmless(cell)))
+		}
+	}
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-columns(harmless(cell)))
+			if cells[i] = cell + padding; align[i] == 'r' {
+				cells[i] = padding + cell
+			}
+		}
+		p.line("%s%s", indent, strings.TrimRight(strings.Join(cells, "  "), " "))
+	}
+}
+
+// harmless spells out the characters that would move the cursor, start an
+// escape sequence or turn the direction of writing.
+func harmless(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// columns returns how wide a terminal shows text.
+func columns(text string) (n int) {
+	for _, r := range text {
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			n += 2
+		} else if !unicode.Is(unicode.Mn, r) {
+			n++
+		}
+	}
+	return n
+}
+
+// section starts a part of the output.
+func (p *printer) section(title string) {
+	p.line("")
+	p.line("%s:", title)
+}

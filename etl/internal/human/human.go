@@ -1,0 +1,114 @@
+// Package human spells numbers and records for people, the same on the command
+// line and in the report.
+package human
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/waybill/waybill/etl"
+)
+
+// Number returns a count with a comma between its thousands.
+func Number(n int64) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Count returns a number with its noun, which must have a regular plural.
+func Count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Share returns part of whole in percent. Only none is 0%, and only all 100%.
+func Share(part, whole int64) string {
+	if part > 0 && part*100 < whole {
+		return "<1%"
+	}
+	return fmt.Sprintf("%d%%", part*100/max(whole, 1))
+}
+
+// Bytes returns a size such as "1.5 MiB".
+func Bytes(n int64) string {
+	size, unit := float64(n), -1
+	for ; size >= 1024; size /= 1024 {
+		unit++
+	}
+	if unit < 0 {
+		return fmt.Sprintf("%d B", n)
+	}
+	return fmt.Sprintf("%.1f %ciB", size, "KMGTPE"[unit])
+}
+
+// Time returns a moment in UTC, to the second.
+func Time(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
+
+// Duration returns d as exactly as matters for its length.
+func Duration(d time.Duration) string {
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+// Clip returns at most n characters of text, and marks a cut with an ellipsis.
+func Clip(text string, n int) string {
+	if len(text) <= n || utf8.RuneCountInString(text) <= n {
+		return text
+	}
+	end := 0
+	for range n - 1 {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	return text[:end] + "…"
+}
+
+// Values spells one side of a change. Texts are quoted, so that spaces and
+// types show.
+func Values(field string, values []etl.Value) string {
+	if len(values) == 0 {
+		return "(none)"
+	}
+	if field == etl.PathField {
+		return Path(values).String()
+	}
+	texts := make([]string, len(values))
+	for i, v := range values {
+		if texts[i] = v.String(); v.Kind() == etl.KindText && field != etl.ContentsField && field != etl.RefsField {
+			texts[i] = strconv.Quote(texts[i])
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Path returns the path that one side of a change of [etl.PathField] holds.
+func Path(values []etl.Value) etl.Path {
+	path := make(etl.Path, len(values))
+	for i, v := range values {
+		path[i] = v.String()
+	}
+	return path
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// FileName returns a name as the start of a file's name on any system.
+func FileName(name string) string {
+	const longest = 48 // characters, of up to four bytes each
+	safe := []rune(strings.Trim(unsafeInName.ReplaceAllString(name, "-"), "-"))
+	if len(safe) == 0 {
+		return "unnamed"
+	}
+	return string(safe[:min(len(safe), longest)])
+}
