@@ -174,17 +174,8 @@ func (ld *loader) start(d *dispatch, tasks []*task) error {
 	})
 	ld.meter.done.Add(int64(len(events)))
 	ld.meter.failed.Add(int64(len(events)))
-	if ld.survey != nil {
-		if err := ld.survey.locate(d.ctx, tasks, d.width); err != nil {
-			return err
-		}
-	}
-	for _, t := range tasks {
-		for i := range t.Slots {
-			if sl := &t.Slots[i]; sl.Found == nil || sl.untouched() && !sl.Prior.Adopted && !sl.upToDate() {
-				sl.Intended = append(sl.Intended, sl.want)
-			}
-		}
+	if err := ld.findFreeKeys(d, tasks); err != nil {
+		return err
 	}
 	parcels := d.parcels(tasks)
 	for _, p := range parcels {
@@ -197,6 +188,26 @@ func (ld *loader) start(d *dispatch, tasks []*task) error {
 		return err
 	}
 	return d.send(parcels)
+}
+
+// findFreeKeys notes which of the tasks' keys are free or ours. Only under
+// those does a write that is found after a crash count as our own.
+func (ld *loader) findFreeKeys(d *dispatch, tasks []*task) error {
+	if p, ok := ld.lane.sink.(Prober); ok && len(tasks) > 0 {
+		return probe(d.ctx, p, tasks)
+	}
+	if ld.survey == nil {
+		return nil
+	}
+	err := ld.survey.locate(d.ctx, tasks, d.width)
+	for _, t := range tasks {
+		for i := range t.Slots {
+			if sl := &t.Slots[i]; sl.Found == nil || sl.untouched() && !sl.Prior.Adopted && !sl.upToDate() {
+				sl.Intended = append(sl.Intended, sl.want)
+			}
+		}
+	}
+	return err
 }
 
 // recorder returns the function that makes outcomes durable, after the writes themselves.

@@ -55,11 +55,7 @@ func (p *passes) catchUp(ctx context.Context) error {
 		return err
 	}
 	p.scratch = append(p.scratch, out)
-	if err := p.run(ctx, out, nil, new(meter)); err != nil {
-		return err
-	}
-	p.input = &volume{Records: &out.Records, decoder: p.encoder.decoder()}
-	return nil
+	return p.run(ctx, out, nil, new(meter))
 }
 
 func (p *passes) discardScratch() {
@@ -99,6 +95,7 @@ func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, m
 		seq++
 		meter.done.Add(1)
 	}
+	p.input = &volume{Records: &out.Records, decoder: p.encoder.decoder()}
 	return w.close(nil)
 }
 

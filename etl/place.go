@@ -213,6 +213,10 @@ func (sl *slot) transfer(ctx context.Context, store WritableStore, sources sourc
 	}
 	// A declared hash can only be checked on bytes that pass through here.
 	if copier, ok := store.(Copier); ok && c.Version != "" && c.SHA256 == "" && c.MD5 == "" {
+		opts := opts
+		if opts.MediaType == "" {
+			opts.Metadata = nil
+		}
 		object, err := copier.Copy(ctx, sl.Key, source, c, opts)
 		if !errors.Is(err, errors.ErrUnsupported) {
 			placed.Evidence, placed.Size = EvidenceService, max(placed.Size, object.Size)

@@ -198,8 +198,7 @@ func (r *Record) Rename(from, to string) {
 	}
 	r.watch.wrote(r.names[i], &r.cells[i])
 	r.watch.wrote(to, nil)
-	r.names = slices.Clone(r.names)
-	r.names[i] = to
+	r.names = r.watch.reshape(r.names, i, i+1, to)
 }
 
 // Clone returns a copy that can be changed without changing r.
@@ -230,7 +229,7 @@ func (r *Record) read(name string) cell {
 func (r *Record) write(i int, name string, c cell) {
 	if i < 0 {
 		r.watch.wrote(name, nil)
-		r.names, r.cells = append(r.names, name), append(r.cells, c)
+		r.names, r.cells = r.watch.reshape(r.names, len(r.names), len(r.names), name), append(r.cells, c)
 		return
 	}
 	r.watch.wrote(r.names[i], &r.cells[i])
@@ -239,6 +238,6 @@ func (r *Record) write(i int, name string, c cell) {
 
 func (r *Record) remove(i int) {
 	r.watch.wrote(r.names[i], &r.cells[i])
-	r.names = slices.Concat(r.names[:i], r.names[i+1:])
+	r.names = r.watch.reshape(r.names, i, i+1)
 	r.cells = slices.Delete(r.cells, i, i+1)
 }

@@ -67,13 +67,15 @@ func (f PreparerFunc) Prepare(ctx context.Context, scope Scope) (Transformer, er
 	return f(ctx, scope)
 }
 
-// A Scope is what a rule can see while it is prepared, and only then.
+// A Scope is what a rule can see in Prepare and in Finish.
 type Scope interface {
 	// Entity returns the name of the rule's own entity.
 	Entity() string
 	// Records yields every record of an entity in the order of extraction,
 	// whatever its outcome: an earlier entity as transformed, the rule's own as
-	// the rules before it leave it, and a later one as extracted.
+	// the rules before it leave it, and a later one as extracted. In Prepare, the
+	// rule's own entity costs a further pass over it. In Finish it does not, and
+	// is as all the rules left it.
 	// The results belong to the caller.
 	Records(ctx context.Context, entity string) iter.Seq2[*Result, error]
 }

@@ -9,7 +9,8 @@ import (
 
 // A Sink writes records to a target, one at a time. The engine adds retries,
 // concurrency and bookkeeping. A sink can do more by being a [Checker],
-// [Claimer], [Preflighter], [Repeater], [BatchSink], [Verifier], [Undoer] or [ObjectSink].
+// [Claimer], [Prober], [Preflighter], [Repeater], [BatchSink], [Verifier],
+// [Undoer] or [ObjectSink].
 type Sink interface {
 	// Location identifies the target. Receipts belong to it, so it must be the
 	// same for the same target however that was spelled, and hold no secret.
@@ -35,6 +36,9 @@ type Item struct {
 	// InDoubt is set if an earlier attempt may have reached the target.
 	// Only a [Repeater] gets such items.
 	InDoubt bool
+	// KeyWasFree is set if the item is in doubt, and a [Prober] found its key
+	// free before the first attempt. An equal record under it is then ours.
+	KeyWasFree bool
 	// Overwrite is set if the operator allows what would be an [ErrConflict].
 	Overwrite bool
 
@@ -128,6 +132,15 @@ type Claimer interface {
 	Claim(r *Record) (key string, err error)
 }
 
+// A Prober is a [Claimer] that can tell which keys the target has. The engine
+// asks before it announces new records, so that after a crash the sink can tell
+// its own writes from what was there before. See [Item.KeyWasFree].
+type Prober interface {
+	Claimer
+	// Taken reports for each record whether the target has anything under its key.
+	Taken(ctx context.Context, records []*Record) ([]bool, error)
+}
+
 // A Preflighter is a [Sink] that examines the target before the first write of
 // a load, for credentials or required columns. Write must not depend on it,
 // since a worker on another machine does not call it.
@@ -181,7 +194,9 @@ type File struct {
 	Data    []byte
 	// MediaType is the type to store. If empty, the source's is kept.
 	MediaType string
-	// Metadata goes to stores that keep any. See [PutOptions].
+	// Metadata goes to stores that keep any; see [PutOptions]. Without a
+	// MediaType, a server-side copy keeps the source's headers as they are, since
+	// adding to them would double the requests.
 	Metadata map[string]string
 
 	spool *spool // holds the bytes of an export

@@ -50,8 +50,10 @@ type doubt struct {
 	// Digest is the version that was being written, or "" if there were several.
 	Digest string `json:"digest,omitempty"`
 	// Objects were about to be written under keys that were free or ours.
-	Objects  []Placed `json:"objects,omitempty"`
-	Removing bool     `json:"removing,omitempty"`
+	Objects []Placed `json:"objects,omitempty"`
+	// FreeKey is the same for a [Prober]: the claim that was free.
+	FreeKey  string `json:"freeKey,omitempty"`
+	Removing bool   `json:"removing,omitempty"`
 	// Batch is where a fleet may still have the outcome.
 	Batch string `json:"batch,omitempty"`
 }
@@ -144,7 +146,7 @@ func (s state) without(keys ...string) state {
 
 // intending returns the state in which a task's write starts.
 func (s state) intending(t *task, batch string) state {
-	d := doubt{Digest: t.Digest, Batch: batch}
+	d := doubt{Digest: t.Digest, FreeKey: t.FreeKey, Batch: batch}
 	if old := s.Doubt; old != nil {
 		d.Objects, d.Removing = slices.Clone(old.Objects), old.Removing
 		if old.Digest != t.Digest && old.Digest != removalOnly {
@@ -169,7 +171,8 @@ func (s state) after(o outcome) dataset.Event {
 		written = append(written, p.Key)
 	}
 	if s.Doubt != nil {
-		s.Doubt = &doubt{Digest: s.Doubt.Digest, Objects: s.Doubt.Objects, Removing: s.Doubt.Removing}
+		answered := *s.Doubt
+		answered.Batch, s.Doubt = "", &answered
 	}
 	rest, kind := s.without(written...), eventLoaded
 	rest.Retries = o.Retries

@@ -49,7 +49,7 @@ func (s *step) apply(r *Record, changes []byte) ([]byte, error) {
 	id, origin, start := r.ID, r.Origin, len(changes)
 	s.before = extras{append(s.before.Path[:0], r.Path...), append(s.before.Contents[:0], r.Contents...), append(s.before.Refs[:0], r.Refs...)}
 	w := &s.watch
-	w.writes, w.sources, w.spent = w.writes[:0], 0, false
+	w.begin()
 	r.watch = w
 	err := guard(func() error { return s.transformer.Transform(s.ctx, r) })
 	switch {

@@ -3,7 +3,6 @@ package etl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"golang.org/x/sync/errgroup"
@@ -47,7 +46,7 @@ func (w *Work) survey(ctx context.Context, store Store, most int64) (*survey, er
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", store.Location(), err)
+		return nil, err
 	}
 	return s, nil
 }
@@ -94,4 +93,25 @@ func foldedKeys(traits Traits, tasks []*task) []string {
 		}
 	}
 	return keys
+}
+
+// probe sets FreeKey for the tasks whose key is free, or was when it fell in doubt.
+func probe(ctx context.Context, p Prober, tasks []*task) error {
+	records := make([]*Record, len(tasks))
+	for i, t := range tasks {
+		records[i] = t.record
+	}
+	return Retry(ctx, func(ctx context.Context) error {
+		return guard(func() error {
+			taken, err := p.Taken(ctx, records)
+			for i := 0; i < len(tasks) && err == nil; i++ {
+				var key string
+				key, err = p.Claim(records[i])
+				if d := tasks[i].state.Doubt; !taken[i] || d != nil && d.FreeKey == key {
+					tasks[i].FreeKey = key
+				}
+			}
+			return err
+		})
+	})
 }

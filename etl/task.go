@@ -29,6 +29,8 @@ type task struct {
 	Slots     []slot             `json:"slots,omitempty"`
 	InDoubt   bool               `json:"inDoubt,omitempty"`
 	Overwrite bool               `json:"overwrite,omitempty"`
+	// FreeKey is the record's claim, if that was free before it was first announced.
+	FreeKey string `json:"freeKey,omitempty"`
 	// Superseded is set if the write in doubt was of another version.
 	Superseded bool `json:"superseded,omitempty"`
 	// HalfRemoved is set if the removal of Previous was interrupted.

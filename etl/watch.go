@@ -9,6 +9,39 @@ type watch struct {
 	sources uint64      // which of the reads led up to the next write, as bits
 	spent   bool        // sources has fed a write, so the next read starts afresh
 	writes  []fieldWrite
+
+	// A rule mostly reshapes each record as it did the last, so they can share the names.
+	reshapes []reshape
+	reshaped int // how often in this record
+}
+
+// A reshape is the names before and after a field was added, renamed or removed.
+type reshape struct {
+	from, to []string
+	i, j     int
+}
+
+// begin starts the next record.
+func (w *watch) begin() { w.writes, w.sources, w.spent, w.reshaped = w.writes[:0], 0, false, 0 }
+
+// reshape returns names with names[i:j] replaced by at most one name. It leaves names as they are.
+func (w *watch) reshape(names []string, i, j int, name ...string) []string {
+	if w == nil && i == len(names) {
+		return append(names, name...) // a source is building the record, and has any spare room to itself
+	}
+	if w == nil {
+		return slices.Concat(names[:i], name, names[j:])
+	}
+	if w.reshaped++; w.reshaped > len(w.reshapes) {
+		w.reshapes = append(w.reshapes, reshape{i: -1})
+	}
+	last := &w.reshapes[w.reshaped-1]
+	same := last.i == i && last.j == j && len(last.from) == len(names) && (len(names) == 0 || &last.from[0] == &names[0]) &&
+		len(last.to) == len(names)-(j-i)+len(name) && (len(name) == 0 || last.to[i] == name[0])
+	if !same {
+		*last = reshape{names, slices.Clip(slices.Concat(names[:i], name, names[j:])), i, j}
+	}
+	return last.to
 }
 
 type fieldRead struct {
