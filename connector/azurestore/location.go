@@ -17,7 +17,7 @@ var accountHost = regexp.MustCompile(`^([a-z0-9-]+)(?:\.z\d+)?\.blob\.(core\.win
 // Open returns the store at a location of one of two forms:
 //
 //	https://ACCOUNT.blob.core.windows.net/container/prefix?SAS
-//	az://container/prefix
+//	azblob://container/prefix
 //
 // The first is a URL, so its prefix is percent-decoded, and the SAS is optional.
 // The second takes its prefix as written, and its account from
@@ -30,16 +30,16 @@ var accountHost = regexp.MustCompile(`^([a-z0-9-]+)(?:\.z\d+)?\.blob\.(core\.win
 // Any other location gives [errors.ErrUnsupported].
 func Open(location string) (etl.Store, error) {
 	var config Config
-	if scheme, rest, _ := strings.Cut(location, "://"); strings.EqualFold(scheme, "az") && scheme != location {
+	if scheme, rest, _ := strings.Cut(location, "://"); strings.EqualFold(scheme, "azblob") && scheme != location {
 		if strings.Contains(rest, "?") {
-			return nil, errors.New("an az:// location takes no query; put a SAS in AZURE_STORAGE_SAS_TOKEN, or use the container's https URL")
+			return nil, errors.New("an azblob:// location takes no query; put a SAS in AZURE_STORAGE_SAS_TOKEN, or use the container's https URL")
 		}
 		config.Container, config.Prefix, _ = strings.Cut(rest, "/")
 		if config.ConnectionString = os.Getenv("AZURE_STORAGE_CONNECTION_STRING"); config.ConnectionString == "" {
 			account := os.Getenv("AZURE_STORAGE_ACCOUNT")
 			host := account + ".blob.core.windows.net"
 			if !accountHost.MatchString(host) {
-				return nil, errors.New("an az:// location needs AZURE_STORAGE_CONNECTION_STRING, or an account's name in AZURE_STORAGE_ACCOUNT")
+				return nil, errors.New("an azblob:// location needs AZURE_STORAGE_CONNECTION_STRING, or an account's name in AZURE_STORAGE_ACCOUNT")
 			}
 			config.setAccount(account, host)
 		}

@@ -81,7 +81,7 @@ func (s *Store) List(ctx context.Context, prefix string) iter.Seq2[etl.Object, e
 			return nil, "", s.fail(ctx, "list", prefix, err)
 		}
 		if page.Segment == nil {
-			return nil, "", fmt.Errorf("list %q in %s: the reply is not a listing; check the endpoint", prefix, s.location)
+			return nil, "", etl.Transient(fmt.Errorf("list %q in %s: the reply is not a listing; check the endpoint", prefix, s.location))
 		}
 		objects := make([]etl.Object, len(page.Segment.BlobItems))
 		for i, item := range page.Segment.BlobItems {

@@ -77,7 +77,7 @@ type Store struct {
 // error of every call.
 func New(config Config) *Store {
 	s := &Store{config: config, folder: cloudstore.Folder(config.Prefix)}
-	s.location = strings.TrimSuffix("az://"+config.Container+"/"+s.folder, "/")
+	s.location = strings.TrimSuffix("azblob://"+config.Container+"/"+s.folder, "/")
 	if err := s.connect(); err != nil {
 		s.err = etl.Fatal(fmt.Errorf("settings of Azure storage: %w", err))
 	}

@@ -7,8 +7,10 @@ import (
 	"crypto/md5"
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc64"
 	"io"
 	"io/fs"
 	"slices"
@@ -21,6 +23,9 @@ import (
 	"github.com/waybill/waybill/internal/cloudstore"
 	"github.com/waybill/waybill/internal/httpx"
 )
+
+// crcPolynomial is that of Azure's CRC-64.
+const crcPolynomial = 0x9A6C9329AC4BC9B5
 
 // A write is one Put or Copy under way.
 type write struct {
@@ -65,10 +70,10 @@ func (w *write) describe(opts etl.PutOptions) {
 	}
 }
 
-// Put implements [etl.WritableStore]. A blob that fits in one block takes one
-// request. A larger one is sent in blocks. Each request carries the MD5 of its
-// bytes. The blocks of a failed upload are never visible, and Azure discards
-// them at the key's next write or after a week.
+// Put implements [etl.WritableStore]. A new blob that fits in one block takes one
+// request, with its MD5. A larger one is sent in blocks, each with its CRC-64.
+// The blocks of a failed upload are never visible, and Azure discards them at the
+// key's next write or after a week.
 func (s *Store) Put(ctx context.Context, key string, body io.Reader, opts etl.PutOptions) (etl.Object, etl.Evidence, error) {
 	w, err := s.newWrite(key, opts)
 	if err != nil {
@@ -127,12 +132,12 @@ func (w *write) blockID(i int) string {
 }
 
 func (w *write) putBlock(ctx context.Context, i int, data []byte) (block, error) {
-	body, sum, id := httpx.NewBody(ctx, data), md5.Sum(data), w.blockID(i)
+	body, sum, id := httpx.NewBody(ctx, data), crc64.Checksum(data, crc64.MakeTable(crcPolynomial)), w.blockID(i)
 	defer body.Close()
 	r, err := w.target.StageBlock(once(ctx), id, body, &blockblob.StageBlockOptions{
-		TransactionalValidation: blob.TransferValidationTypeMD5(sum[:]), CPKScopeInfo: w.encryption(),
+		TransactionalValidation: blob.TransferValidationTypeCRC64(sum), CPKScopeInfo: w.encryption(),
 	})
-	return block{id, bytes.Equal(r.ContentMD5, sum[:])}, w.result(ctx, err)
+	return block{id, bytes.Equal(r.ContentCRC64, binary.LittleEndian.AppendUint64(nil, sum))}, w.result(ctx, err)
 }
 
 func (w *write) commit(ctx context.Context, blocks []block, size int64) error {

@@ -71,6 +71,9 @@ func (s *service) connect(config Config) error {
 	if options.Credentials != nil {
 		options.Credentials = markedCredentials{options.Credentials}
 	}
+	if config.Client == nil {
+		trimOverhead(&options, config.Bucket)
+	}
 	s.Client = s3.New(options)
 	return nil
 }

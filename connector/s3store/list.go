@@ -46,7 +46,7 @@ func (s *Store) page(ctx context.Context, prefix, token *string) (objects []etl.
 		return nil, "", err
 	}
 	if out.Name == nil && out.IsTruncated == nil {
-		return nil, "", errNoListing
+		return nil, "", etl.Transient(errNoListing)
 	}
 	if aws.ToBool(out.IsTruncated) {
 		if next = aws.ToString(out.NextContinuationToken); next == "" {
@@ -63,6 +63,9 @@ func (s *Store) plainPage(ctx context.Context, prefix, marker *string) (objects 
 	out, err := s.service().ListObjects(ctx, &s3.ListObjectsInput{Bucket: &s.config.Bucket, Prefix: prefix, Marker: marker})
 	if err != nil {
 		return nil, "", err
+	}
+	if out.Name == nil && out.IsTruncated == nil && len(out.Contents) == 0 {
+		return nil, "", etl.Transient(errNoListing)
 	}
 	if objects, err = listed(out.Contents, out.EncodingType); err != nil {
 		return nil, "", err

@@ -3,14 +3,20 @@
 package httpx
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"net"
 	"net/http"
 	"time"
 )
 
-// idleConnections is above the number of requests that a load has in flight,
-// so that no connection is closed only to be dialled again.
-const idleConnections = 1024
+const (
+	// idleConnections is above the number of requests that a load has in flight,
+	// so that no connection is closed only to be dialled again.
+	idleConnections = 1024
+	writeBuffer     = 32 << 10
+)
 
 // NewTransport returns a transport that is set up by [Tune].
 func NewTransport() *http.Transport {
@@ -29,6 +35,7 @@ func NewTransport() *http.Transport {
 func Tune(t *http.Transport) {
 	t.MaxIdleConns, t.MaxIdleConnsPerHost = idleConnections, idleConnections
 	t.IdleConnTimeout = time.Minute
+	t.WriteBufferSize = writeBuffer
 	t.DisableCompression = true
 	t.Protocols = new(http.Protocols)
 	t.Protocols.SetHTTP1(true)
@@ -38,5 +45,17 @@ func Tune(t *http.Transport) {
 // signed request reaches only the host that it was signed for.
 type Sender struct{ Transport http.RoundTripper }
 
-// Do sends one request.
-func (s Sender) Do(req *http.Request) (*http.Response, error) { return s.Transport.RoundTrip(req) }
+// Do sends one request. It puts a small body in a form that the transport knows
+// to be in memory, and so sends in one write with the headers.
+func (s Sender) Do(req *http.Request) (*http.Response, error) {
+	if req.Body != nil && req.ContentLength > 0 && req.ContentLength < writeBuffer {
+		data := make([]byte, req.ContentLength)
+		_, err := io.ReadFull(req.Body, data)
+		if err = errors.Join(err, req.Body.Close()); err != nil {
+			return nil, err
+		}
+		req = req.WithContext(req.Context())
+		req.Body = io.NopCloser(bytes.NewReader(data))
+	}
+	return s.Transport.RoundTrip(req)
+}

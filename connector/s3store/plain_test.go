@@ -1,0 +1,71 @@
+package s3store_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/waybill/waybill/connector/connectortest"
+	"github.com/waybill/waybill/etl"
+)
+
+var (
+	newerThanSnowball = regexp.MustCompile(`(?i)checksum|trailer|aws-chunked|streaming-|unsigned-payload|if-match|if-none-match|copy-source|list-type|mp-object-size`)
+	listedObject      = regexp.MustCompile(`(?s)<Contents>.*?</Contents>`)
+)
+
+// snowball refuses what a Snowball's adapter lacks, and lists all keys at once
+// and backwards.
+func snowball(w http.ResponseWriter, r *http.Request, fake http.Handler) {
+	if newerThanSnowball.MatchString(fmt.Sprint(r.Header, r.URL.RawQuery)) {
+		refuse(w, r, http.StatusNotImplemented, "NotImplemented")
+		return
+	}
+	if r.Method != http.MethodGet || strings.Contains(strings.Trim(r.URL.Path, "/"), "/") || r.URL.Query().Has("uploads") {
+		fake.ServeHTTP(w, r)
+		return
+	}
+	var objects []string
+	for marker, more := "", true; more; {
+		page, next := httptest.NewRecorder(), r.Clone(r.Context())
+		query := next.URL.Query()
+		query.Set("marker", marker)
+		next.URL.RawQuery = query.Encode()
+		fake.ServeHTTP(page, next)
+		objects = append(objects, listedObject.FindAllString(page.Body.String(), -1)...)
+		if more = strings.Contains(page.Body.String(), "<IsTruncated>true"); more {
+			marker = regexp.MustCompile(`<Key>(.*)</Key>`).FindStringSubmatch(objects[len(objects)-1])[1]
+		}
+	}
+	slices.Reverse(objects)
+	fmt.Fprintf(w, "<ListBucketResult><Name>device</Name>%s</ListBucketResult>", strings.Join(objects, ""))
+}
+
+func TestPlainModeSuitsASnowball(t *testing.T) {
+	t.Parallel()
+	b := mock(t, snowball)
+	if _, _, err := put(t.Context(), b.store(), "a", nil); err == nil || !strings.Contains(err.Error(), "set Plain") {
+		t.Errorf("without Plain: got %v, want the advice to set it", err)
+	}
+	b.Plain = true
+	connectortest.Store(t, b.store(), "create race")
+	for _, size := range []int{1, partSize + 1} {
+		if _, evidence, err := put(t.Context(), b.store(), fmt.Sprint(size), noise(size)); err != nil || evidence != etl.EvidenceSize {
+			t.Errorf("%d bytes: got the evidence %q, %v; want size", size, evidence, err)
+		}
+	}
+}
+
+func TestAPlainListingThatCannotGoOnIsAnError(t *testing.T) {
+	b := mock(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		fmt.Fprint(w, "<ListBucketResult><IsTruncated>true</IsTruncated><Contents><Key>a</Key></Contents></ListBucketResult>")
+	})
+	b.Plain = true
+	if got, err := list(t.Context(), b.store()); err == nil || len(got) != 1 {
+		t.Errorf("listed %v, %v; want one key and an error", got, err)
+	}
+}
