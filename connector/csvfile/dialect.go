@@ -106,7 +106,7 @@ func (s *scanner) chooseSeparator(table tabular.Table) (rune, error) {
 		}
 		c.splitsHeader = len(rows) > 0 && len(rows[0].Cells) > 1
 		split := slices.DeleteFunc(slices.Clone(rows), func(row tabular.Row) bool { return len(row.Cells) == 1 || row.Fault != nil })
-		if c.splitsHeader || 2*len(split) >= len(rows) {
+		if c.splitsHeader || table.HeaderLine == 0 && 2*len(split) >= len(rows) {
 			c.width, c.rows = tabular.UsualWidth(split)
 		}
 		all = append(all, c)

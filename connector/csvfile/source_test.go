@@ -109,7 +109,9 @@ func TestHeaderIsFound(t *testing.T) {
 		{"two separators", "a;b,c\n1;2,3\n", byNumber, []string{"error: f: both ',' and ';' …Separator…"}},
 		{"lists in a column", "id,t\n1,a|b|c\n2,d|e|f\n", byNumber, []string{"2 #1 id=1 t=a|b|c", "3 #2 id=2 t=d|e|f"}},
 		{"again further down", "id,t\n1,a\n\uFEFFid,t\n2,b\n", byNumber, []string{"2 #1 id=1 t=a", "warning: f:3: skipped a repeat…", "4 #2 id=2 t=b"}},
-		{"units", "id,kg\n,kg\na,1\nb,2\n", byNumber, []string{"warning: f:2: …units…", "2 …", "3 …", "4 …"}},
+		{"units", "id,kg\n,kg\na,1\nb,2\n", byNumber, []string{"2 #1 rejected: …units…", "3 #2 id=a kg=1", "4 #3 id=b kg=2"}},
+		{"units or a record", "id,kg\nx,n/a\na,1\nb,2\n", byNumber, []string{"warning: f:2: …units…", "2 #1 id=x kg=n/a", "3 …", "4 …"}},
+		{"one column of lists", "t\na|b\nc|d\n", csvfile.Source{HeaderLine: 1}, []string{"2 #1 t=a|b", "3 #2 t=c|d"}},
 		{"empty file", "\uFEFF\n,,\n", byID, []string{"error: f is empty…"}},
 		{"no rows", "id,t\n", byID, []string{"warning: f has a header but no rows"}},
 	})

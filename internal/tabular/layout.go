@@ -72,7 +72,7 @@ func (l *layout) ragged(row Row, pad bool) error {
 	case n > l.named && n <= max(width, l.usual) && !row.filledFrom(l.named):
 		return nil
 	case n < l.named:
-		return fmt.Errorf("the row has %d of the header's %d columns; add the missing separators, or set PadShortRows: %s", n, l.named, row)
+		return fmt.Errorf("the row has %d of the header's %d columns; add the missing separators, or set a source's PadShortRows: %s", n, l.named, row)
 	}
 	return fmt.Errorf("the row has %d columns, and the header %d; put quotes around a value that holds the separator: %s", n, l.named, row)
 }

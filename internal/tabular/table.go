@@ -61,7 +61,9 @@ func (t Table) Read(ctx context.Context, next func() (Row, error), emit Emit) er
 		return err
 	}
 	r := reader{Table: t, ctx: ctx, layout: t.newLayout(header, data), emit: emit, nameless: map[string]bool{}}
-	if mayBeUnits(data) {
+	if may, sure := looksLikeUnits(data); sure && data[0].Fault == nil {
+		data[0].Fault = fmt.Errorf("the row looks like the units of the columns, not a record; delete it, or waive it: %s", data[0])
+	} else if may {
 		etl.Warn(ctx, "%s: %s is read as a record, but may be units or a second row of the header", t.at(data[0]), data[0])
 	}
 	for _, row := range data {

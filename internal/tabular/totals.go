@@ -52,21 +52,3 @@ func mayBeTotals(last, first Row) bool {
 		!last.Blank() && !slices.ContainsFunc(last.Filled(), func(cell string) bool { return !isFigure(cell) })
 }
 
-// mayBeUnits reports whether the first of the rows has words in the columns,
-// and in all the columns, where the others have figures.
-func mayBeUnits(rows []Row) bool {
-	if len(rows) < 3 {
-		return false
-	}
-	found := false
-	for i := range rows[0].Cells {
-		if slices.ContainsFunc(rows[1:], func(row Row) bool { return !isFigure(row.cell(i)) }) {
-			continue
-		}
-		if isFigure(rows[0].cell(i)) {
-			return false
-		}
-		found = found || rows[0].cell(i) != ""
-	}
-	return found
-}
