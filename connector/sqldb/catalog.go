@@ -68,6 +68,9 @@ func (d *Database) describe(ctx context.Context, schema, table string) (*descrip
 	if known := d.tables[qualified(schema, table)]; known != nil {
 		return known, nil
 	}
+	if err := d.PingContext(ctx); err != nil {
+		return nil, classifyLogin(fmt.Errorf("%s: %w", d.location, err))
+	}
 	columns, referrers, name, classOf := sqliteColumns, sqliteReferrers, sqliteName, sqliteClass
 	if d.dialect == PostgreSQL {
 		columns, referrers, name, classOf = postgresColumns, postgresReferrers, postgresName, postgresClass

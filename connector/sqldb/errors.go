@@ -1,10 +1,10 @@
 package sqldb
 
 import (
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/waybill/waybill/etl"
@@ -20,20 +20,16 @@ type (
 		error
 		Code() int
 	}
-	unsentError interface {
-		error
-		SafeToRetry() bool
-	}
 )
 
 // SQLite's primary result codes.
 const (
 	sqliteBusy       = 5
 	sqliteLocked     = 6
+	sqliteInterrupt  = 9
 	sqliteTooBig     = 18
 	sqliteConstraint = 19
 	sqliteMismatch   = 20
-	sqliteInterrupt  = 9
 )
 
 // classify marks a driver's error for the engine. One that it leaves unmarked
@@ -42,12 +38,7 @@ func classify(err error) error {
 	if e, ok := errors.AsType[postgresError](err); ok {
 		state := e.SQLState()
 		is := func(prefixes ...string) bool {
-			for _, prefix := range prefixes {
-				if strings.HasPrefix(state, prefix) {
-					return true
-				}
-			}
-			return false
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(state, prefix) })
 		}
 		switch {
 		case is("53300", "55P03"): // too many connections; a lock is taken
@@ -68,11 +59,19 @@ func classify(err error) error {
 		}
 		return etl.Fatal(err)
 	}
-	unsent, ok := errors.AsType[unsentError](err)
-	if ok && unsent.SafeToRetry() || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, io.EOF) {
-		return etl.Transient(err)
+	// The database did not answer. Drivers have many words for that.
+	return etl.Transient(err)
+}
+
+// classifyLogin is classify for the first contact, at which an error that comes
+// from neither the network nor the server is one of settings, such as for TLS.
+func classifyLogin(err error) error {
+	_, postgres := errors.AsType[postgresError](err)
+	_, sqlite := errors.AsType[sqliteError](err)
+	if postgres || sqlite || etl.IsTransient(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) {
+		return classifyGeneral(err)
 	}
-	return err
+	return etl.Fatal(err)
 }
 
 // classifyGeneral is classify for a step in which no record can be at fault.
