@@ -228,7 +228,7 @@ func (sl *slot) transfer(ctx context.Context, store WritableStore, sources sourc
 		return placed, sourceError(err)
 	}
 	defer s.Close()
-	opts.Size, opts.Encoding, opts.MediaType = s.want.Size, s.object.Encoding, cmp.Or(opts.MediaType, s.object.MediaType)
+	opts.Size, opts.Encoding, opts.MediaType = s.want.Size, s.object.Encoding, cmp.Or(opts.MediaType, s.object.MediaType, mediaTypeOf(sl.Key))
 	object, evidence, err := store.Put(ctx, sl.Key, s, opts)
 	if err == nil && s.err == nil {
 		// The store has stopped reading, rightly only if it had every byte.
