@@ -6,6 +6,7 @@ import (
 )
 
 // A Source reads the records of one entity from the legacy system.
+// It can do more by being a [PagedSource] or a [StoreUser].
 type Source interface {
 	// Records yields each record once, with the same IDs and in the same order
 	// whenever the legacy data is the same. A yielded record belongs to the caller.
