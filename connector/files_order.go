@@ -35,7 +35,7 @@ func inOrder[T any](ctx context.Context, store etl.Store, values func(context.Co
 		go startJobs(ctx, store, values(ctx), work, queue)
 		defer func() {
 			cancel()
-			for range queue { //nolint:revive // it is closed when every goroutine has ended
+			for range queue { // it is closed when every goroutine has ended
 			}
 		}()
 		for next := range queue {

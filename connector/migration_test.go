@@ -27,7 +27,7 @@ func TestFilesMoveBetweenFoldersAndRollBack(t *testing.T) {
 
 func TestHashingUnchangedFilesMakesNoNewExtraction(t *testing.T) {
 	files := map[string]string{}
-	for i := range 1200 { // more than the engine lists as inputs
+	for i := range 1050 { // more than the engine lists as inputs
 		files[fmt.Sprint(i)] = fmt.Sprint(i)
 	}
 	w := etltest.Open(t, copying(connector.Files{Store: connector.Dir(folder(t, files)), Hash: true}, t.TempDir()))

@@ -28,28 +28,31 @@ func checkLeaks(ctx context.Context, f func(ctx context.Context) error) (err err
 	label := rand.Text()
 	pprof.Do(ctx, pprof.Labels("connectortest", label), repeat)
 	for deadline := time.Now().Add(leakGrace); err == nil; time.Sleep(10 * time.Millisecond) {
-		n, stack := labelled(label)
-		if n < leakRounds {
+		total, alike, stack := labelled(label)
+		switch settled := time.Now().After(deadline); {
+		case total < leakRounds, settled && alike < leakRounds:
 			return nil
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("%d early stops left %d goroutines running, such as\n%s", leakRounds, n, stack)
+		case settled:
+			return fmt.Errorf("%d early stops left %d goroutines running, such as\n%s", leakRounds, total, stack)
 		}
 	}
 	return err
 }
 
-// labelled returns the largest group of goroutines that have the label and the
-// same stack.
-func labelled(label string) (count int, stack string) {
+// labelled counts the goroutines that have the label, and those among them that
+// share the commonest stack.
+func labelled(label string) (total, alike int, stack string) {
 	var profile strings.Builder
 	_ = pprof.Lookup("goroutine").WriteTo(&profile, 1) // a Builder takes everything
 	_, groups, _ := strings.Cut(profile.String(), "\n")
 	for group := range strings.SplitSeq(groups, "\n\n") {
 		var n int
-		if _, err := fmt.Sscan(group, &n); err == nil && n > count && strings.Contains(group, label) {
-			count, stack = n, group
+		if _, err := fmt.Sscan(group, &n); err != nil || !strings.Contains(group, label) {
+			continue
+		}
+		if total += n; n > alike {
+			alike, stack = n, group
 		}
 	}
-	return count, stack
+	return total, alike, stack
 }

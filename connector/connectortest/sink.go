@@ -43,12 +43,13 @@ func Sink(t testing.TB, sink etl.Sink, target Target, except ...string) {
 	s := &sinkSuite{sink: sink, Target: target, dir: t.TempDir(), nextID: firstID()}
 	const repeat = "A Repeater must make one record of a write however often it comes: send Item.Key, write by a natural key, " +
 		"or look the record up if Item.InDoubt is set, and write it if it is not there."
-	sample, _ := s.records(0, 1, "first")
+	sample, _ := s.records(s.nextID, 1, "first")
 	hold(t, sink, []promise{
 		{"write", s.trial(checkWrite), "Write must add one record, leave the item unchanged, and return a receipt with the target's own ID. " +
 			"It is called concurrently. If the samples do not fit the sink, set Target.Adapt."},
 		locationPromise(sink),
 		checkerPromise(sink, sample),
+		{"claim", s.checkClaims, "Claim must return the record's key in the target: its own, and the same after an update."},
 		{"update", s.trial(checkUpdate), "If Item.Previous is set, change the record that it names, and create nothing."},
 		{"lost reply", s.trial(checkLoss(loseReply)), repeat},
 		{"lost request", s.trial(checkLoss(loseRequest)), repeat},
@@ -59,6 +60,25 @@ func Sink(t testing.TB, sink etl.Sink, target Target, except ...string) {
 		{"undo", s.trial(checkUndo), "Undo must remove the record only if it still has the receipt's version, and otherwise return etl.ErrChanged. " +
 			"A record that is gone is no error to Undo, and fs.ErrNotExist to Verify."},
 	}, except)
+}
+
+func (s *sinkSuite) checkClaims(context.Context) error {
+	claimer, ok := s.sink.(etl.Claimer)
+	if !ok {
+		return nil
+	}
+	records, _ := s.records(s.nextID, 2, "first")
+	updated, _ := s.records(s.nextID, 1, "second")
+	one, oneErr := claimer.Claim(records[0])
+	other, otherErr := claimer.Claim(records[1])
+	again, againErr := claimer.Claim(updated[0])
+	if err := errors.Join(oneErr, otherErr, againErr); err != nil {
+		return err
+	}
+	if one == other || one != again {
+		return fmt.Errorf("a record claims %q, its update %q, and another record %q", one, again, other)
+	}
+	return nil
 }
 
 func checkWrite(ctx context.Context, tr *trial) error {

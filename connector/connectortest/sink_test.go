@@ -29,6 +29,13 @@ type faultySink struct {
 func (s *faultySink) Location() string { return "test://sink" }
 func (s *faultySink) Repeatable() bool { return s.fault != "admits that it cannot repeat" }
 
+func (s *faultySink) Claim(r *etl.Record) (string, error) {
+	if s.fault == "claims its title" {
+		return r.Get("title"), nil
+	}
+	return r.ID, nil
+}
+
 func (s *faultySink) Write(ctx context.Context, item *etl.Item) (etl.Receipt, error) {
 	receipts, err := s.WriteBatch(ctx, []*etl.Item{item})
 	if err != nil {
@@ -133,6 +140,7 @@ func TestSinkFindsEachFault(t *testing.T) {
 		"none": "", "admits that it cannot repeat": "",
 		"edits the item":              "write",
 		"gives one ID to all":         "write",
+		"claims its title":            "claim",
 		"ignores Previous":            "update",
 		"ignores the key":             "lost reply",
 		"takes doubt for done":        "lost request",

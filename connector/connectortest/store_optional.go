@@ -53,7 +53,7 @@ func (s *scratch) checkCopy(ctx context.Context) error {
 	if errors.Is(err, errors.ErrUnsupported) {
 		return checkAbsent(ctx, s.store, key)
 	} else if err != nil {
-		return fmt.Errorf("Copy from %q: %w", source.Key, err)
+		return fmt.Errorf("a Copy from %q: %w", source.Key, err)
 	}
 	return errors.Join(s.checkWritten(ctx, "Copy", object, key, len(copied)),
 		checkHolds(ctx, s.store, key, copied, 0), checkHolds(ctx, s.store, source.Key, copied, 0))

@@ -158,7 +158,7 @@ func wrongError(call string, got error, want string) error {
 	if got == nil {
 		return fmt.Errorf("%s succeeds; want %s", call, want)
 	}
-	return fmt.Errorf("%s fails with %q; want %s", call, got, want)
+	return fmt.Errorf("%s fails with \"%w\"; want %s", call, got, want)
 }
 
 func (s shelf) checkReads(ctx context.Context) error {
@@ -241,7 +241,10 @@ func (s shelf) checkListed(ctx context.Context, prefix string) error {
 
 func (s shelf) checkEarlyStop(ctx context.Context) error {
 	return checkLeaks(ctx, func(ctx context.Context) error {
-		for range s.store.List(ctx, s.prefix) {
+		for _, err := range s.store.List(ctx, s.prefix) {
+			if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+				return err
+			}
 			break
 		}
 		body, _, err := s.store.Open(ctx, s.longest(), 0)
