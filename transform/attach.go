@@ -64,13 +64,10 @@ func (a Attach) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 	}
 	l := new(listing)
 	var err error
-	if l.index, err = newIndex(ctx, scope, a.From, "", l.pack); err == nil {
-		err = l.spareDropped(ctx, scope, a.Key)
-	}
-	if err != nil {
+	if l.index, err = newIndex(ctx, scope, a.From, "", l.pack); err != nil {
 		return nil, fmt.Errorf("Attach: %w", err)
 	}
-	return strayWatch{l.index, "files", a.step(l.content)}, nil
+	return strayWatch{l.index, scope, a.Key, "files", a.step(l.content)}, nil
 }
 
 func (a Attach) step(content func(key string) (etl.Content, error)) step {

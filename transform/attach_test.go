@@ -66,9 +66,9 @@ func TestExcludingOneFormEndsAConflict(t *testing.T) {
 
 func TestStrayFilesGetOneWarning(t *testing.T) {
 	t.Parallel()
-	transformed(t, listed("1", "2", "3", "9", "10", "11", "12", "13", "14"),
+	transformed(t, listed("1", "2", "3", "03", "10", "11", "12", "13", "14"),
 		entity("e", rows("f=1", "f=2|3;;fate=exclude", "f="), byFate, transform.Split("f", "|"), transform.Attach{From: "files", Key: "f", Optional: true}),
-	).expectWarning(t, `no record names 6 of the files in files, such as "9", "10", "11", "12", "13"`)
+	).expectWarning(t, `no record names 6 of the files in files, such as "03", "10", "11", "12", "13"`)
 }
 
 func TestAttachDescribesItsContents(t *testing.T) {

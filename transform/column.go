@@ -32,7 +32,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 	}
 	switch {
 	case f.Name == "":
-		return nil, errors.New("Name is empty")
+		return nil, errors.New("its Name is empty")
 	case named(f.Name) >= 0:
 		return nil, errors.New("it is listed twice")
 	case f.MaxLength < 0:
@@ -51,7 +51,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 	for _, text := range f.Allowed {
 		v, err := c.constant(text)
 		if err != nil {
-			return nil, fmt.Errorf("Allowed: %w", err)
+			return nil, fmt.Errorf("in Allowed: %w", err)
 		}
 		allowed[comparand(v)] = v.String()
 	}
@@ -62,7 +62,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 			v, err = c.check(v)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("Default: %w", err)
+			return nil, fmt.Errorf("in Default: %w", err)
 		}
 		c.fallback = []etl.Value{v}
 	}
@@ -71,7 +71,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 	}
 	i := named(f.OnlyIf.Field)
 	if i < 0 {
-		return nil, fmt.Errorf("OnlyIf: %q is not an earlier field of the schema", f.OnlyIf.Field)
+		return nil, fmt.Errorf("in OnlyIf: %q is not an earlier field of the schema", f.OnlyIf.Field)
 	}
 	c.when = earlier[i]
 	for _, text := range f.OnlyIf.Is {
@@ -80,7 +80,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 			v, err = c.when.check(v)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("OnlyIf: %w", err)
+			return nil, fmt.Errorf("in OnlyIf: %w", err)
 		}
 		c.whenIs = append(c.whenIs, c.when.conditionKey(v))
 	}

@@ -77,7 +77,7 @@ func ExampleJoin() {
 }
 
 func ExampleAttach() {
-	export := connector.FS("export", fstest.MapFS{"binaries/a.jpg": {}, "binaries/b.jpg": {}})
+	export := connector.FS("export", fstest.MapFS{"binaries/a.jpg": {}, "binaries/b.jpg": {}, "binaries/c.jpg": {}})
 	binaries := etl.Entity{Name: "binaries", Source: connector.Files{Store: export, Prefix: "binaries/"}}
 	results, err := etltest.Try(context.Background(), binaries, etl.Entity{
 		Name: "items",
@@ -96,7 +96,7 @@ func ExampleAttach() {
 	//   file: "a.jpg"
 	//   (content) binaries/a.jpg
 	// 2 rejected by binary: file: "B.JPG" is not in binaries; did you mean "b.jpg"?
-	// warning: rule "binary": no record names 1 of the files in binaries, such as "b.jpg"
+	// warning: rule "binary": no record names 1 of the files in binaries, such as "c.jpg"
 }
 
 func ExampleSetPath() {

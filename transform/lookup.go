@@ -116,14 +116,11 @@ func (j Join) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, er
 		return nil, errors.New("Join: On and Take must be set")
 	}
 	t, err := newTable(ctx, scope, Lookup{From: j.From, Key: j.Key, On: j.On, Take: j.Take, Into: j.Into})
-	if err == nil {
-		err = t.spareDropped(ctx, scope, j.Key)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("Join: %w", err)
 	}
 	t.aligned = len(j.Take) > 1
-	return strayWatch{t.index, "records", func(r *etl.Record) error {
+	return strayWatch{t.index, scope, j.Key, "records", func(r *etl.Record) error {
 		rows := make([]*entry, 0, few)
 		for _, key := range keysOf(make([]etl.Value, 0, few), r, j.Key) {
 			var err error

@@ -95,13 +95,13 @@ func newConverter(p Parse) (*converter, error) {
 	case p.Kind > etl.KindInstant:
 		return nil, fmt.Errorf("%v is not a kind", p.Kind)
 	case p.Decimal != 0 && p.Decimal != '.' && p.Decimal != ',':
-		return nil, errors.New("Decimal must be '.' or ','")
+		return nil, errors.New("set Decimal to '.' or ','")
 	case p.Order > MonthFirst:
-		return nil, errors.New("Order must be DayFirst or MonthFirst")
+		return nil, errors.New("set Order to DayFirst or MonthFirst")
 	case p.Epoch > UnixMillis:
-		return nil, errors.New("Epoch must be Excel1900, Excel1904, UnixSeconds or UnixMillis")
+		return nil, errors.New("set Epoch to Excel1900, Excel1904, UnixSeconds or UnixMillis")
 	case p.Layout != "" && !hasYear(p.Layout):
-		return nil, fmt.Errorf(`Layout %q has no year; write it as Go spells 2 January 2006, such as "02/01/06"`, p.Layout)
+		return nil, fmt.Errorf(`the Layout %q has no year; write it as Go spells 2 January 2006, such as "02/01/06"`, p.Layout)
 	}
 	return &converter{field: p.Field, kind: p.Kind, reader: spelling.Reader{
 		Decimal: byte(p.Decimal), Order: spelling.Order(p.Order), Epoch: spelling.Epoch(p.Epoch), Layout: p.Layout, Zone: p.Zone,

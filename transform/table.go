@@ -27,9 +27,9 @@ func newTable(ctx context.Context, scope etl.Scope, l Lookup) (*table, error) {
 	}
 	switch {
 	case l.From == "":
-		return nil, errors.New("From must name an entity")
+		return nil, errors.New("set From to an entity's name")
 	case len(t.into) != len(l.Take) || slices.Contains(t.into, ""):
-		return nil, errors.New("Take and Into must name as many fields each")
+		return nil, errors.New("name as many fields in Into as in Take")
 	}
 	needed := slices.Clone(l.Take)
 	if l.On != "" {

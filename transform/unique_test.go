@@ -60,7 +60,10 @@ func (literal) Entity() string { return "e" }
 
 func (l literal) Records(context.Context, string) iter.Seq2[*etl.Result, error] {
 	return func(yield func(*etl.Result, error) bool) {
-		for i := 0; i < len(l) && yield(&etl.Result{Record: l[i].Clone(), Outcome: etl.Planned}, nil); i++ {
+		for _, r := range l {
+			if !yield(&etl.Result{Record: r.Clone(), Outcome: etl.Planned}, nil) {
+				return
+			}
 		}
 	}
 }

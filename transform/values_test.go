@@ -165,7 +165,7 @@ func TestWrongSettingsStopTheStage(t *testing.T) {
 		"write {name}":             transform.Format("a", "{b"),
 		"for SetPath only":         transform.Format("a", "{b...}"),
 		"{.Id} is none of":         transform.SetPath("{.Id}"),
-		"must be '.' or ','":       transform.Parse{Field: "a", Decimal: ';'},
+		"Parse: set Decimal to":    transform.Parse{Field: "a", Decimal: ';'},
 		"has no year":              transform.Parse{Field: "a", Layout: "dd/mm/yyyy"},
 		"either From or Store":     transform.Attach{},
 		"nowhere":                  transform.Lookup{From: "nowhere"},

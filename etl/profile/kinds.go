@@ -2,6 +2,7 @@ package profile
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/names"
@@ -28,6 +29,9 @@ func shapeOf(text string) shape {
 	if _, ok := read(text, etl.KindBoolean); ok {
 		return shape(etl.KindBoolean)
 	}
+	if !hasDigit(text) {
+		return shape(etl.KindText)
+	}
 	if text[0]|0x20 < 'a' || text[0]|0x20 > 'z' { // no number starts with a letter
 		if s, ok := numberShape(text); ok {
 			return s
@@ -40,6 +44,15 @@ func shapeOf(text string) shape {
 		return shape(etl.KindDate)
 	}
 	return shape(etl.KindInstant)
+}
+
+func hasDigit(text string) bool {
+	for _, r := range text {
+		if unicode.IsDigit(r) {
+			return true
+		}
+	}
+	return false
 }
 
 func numberShape(text string) (shape, bool) {

@@ -18,7 +18,10 @@ import (
 // table yields n rows.
 func table(n int, names []string, row func(i int) []string) iter.Seq2[*etl.Result, error] {
 	return func(yield func(*etl.Result, error) bool) {
-		for i := 0; i < n && yield(&etl.Result{Record: etl.Row(strconv.Itoa(i), names, row(i))}, nil); i++ {
+		for i := range n {
+			if !yield(&etl.Result{Record: etl.Row(strconv.Itoa(i), names, row(i))}, nil) {
+				return
+			}
 		}
 	}
 }
@@ -147,11 +150,14 @@ func TestErrors(t *testing.T) {
 		t.Errorf("a failed read gave %v", err)
 	}
 	_, err := profile.Of(func(yield func(*etl.Result, error) bool) {
-		for i := 0; yield(&etl.Result{Record: etl.Row("1", []string{strconv.Itoa(i)}, []string{""})}, nil); i++ {
+		for i := range 6000 {
+			if !yield(&etl.Result{Record: etl.Row("1", []string{strconv.Itoa(i)}, []string{""})}, nil) {
+				return
+			}
 		}
 	})
 	if err == nil || !strings.Contains(err.Error(), "more than 5000 fields") {
-		t.Errorf("endless field names gave %v", err)
+		t.Errorf("6,000 field names gave %v", err)
 	}
 }
 
@@ -162,18 +168,24 @@ func BenchmarkRow(b *testing.B) {
 		names = append(names, "field"+strconv.Itoa(c))
 	}
 	var rows []*etl.Result
-	for res := range table(5000, names, func(i int) []string {
+	for res, err := range table(5000, names, func(i int) []string {
 		row := []string{strconv.Itoa(i), fmt.Sprintf("%d.50", i), fmt.Sprintf("%d-03-04", 1000+i), fmt.Sprintf("%d-03-04T10:00:00Z", 1000+i)}
 		for c := len(row); c < 15; c++ {
 			row = append(row, fmt.Sprintf("some text %d", i))
 		}
 		return append(row, "yes", "", "Item", strconv.Itoa(i%50), "ea")
 	}) {
+		if err != nil {
+			b.Fatal(err)
+		}
 		rows = append(rows, res)
 	}
 	b.ReportAllocs()
 	_, err := profile.Of(func(yield func(*etl.Result, error) bool) {
-		for i := 0; b.Loop() && yield(rows[i%len(rows)], nil); i++ {
+		for i := 0; b.Loop(); i++ {
+			if !yield(rows[i%len(rows)], nil) {
+				return
+			}
 		}
 	})
 	if err != nil {

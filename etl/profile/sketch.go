@@ -31,7 +31,7 @@ const (
 // that reach zero are freed.
 type frequent struct {
 	counters []counter
-	places   map[uint64]int
+	places   [1 << 12]uint16 // a hash table of counters, numbered from 1
 	purges   int
 }
 
@@ -46,20 +46,18 @@ type counter struct {
 
 // add counts a value. The counter is valid until the next call.
 func (f *frequent) add(hash uint64, text string) *counter {
-	if i, ok := f.places[hash]; ok {
-		c := &f.counters[i]
+	place := f.place(hash)
+	if *place != 0 {
+		c := &f.counters[*place-1]
 		c.seen++
 		c.weight++
 		return c
-	}
-	if f.places == nil {
-		f.places = make(map[uint64]int)
 	}
 	if len(f.counters) == maxCounters {
 		f.purge()
 		return &counter{seen: 1}
 	}
-	f.places[hash] = len(f.counters)
+	*place = uint16(len(f.counters) + 1)
 	f.counters = slices.Grow(f.counters, 1)[:len(f.counters)+1]
 	c := &f.counters[len(f.counters)-1]
 	sample := append(c.sample[:0], text[:min(len(text), maxSample)]...)
@@ -67,14 +65,23 @@ func (f *frequent) add(hash uint64, text string) *counter {
 	return c
 }
 
+// place returns the entry of the hash table that holds a hash, or is free for it.
+func (f *frequent) place(hash uint64) *uint16 {
+	for i := hash; ; i++ {
+		if p := &f.places[i%uint64(len(f.places))]; *p == 0 || f.counters[*p-1].hash == hash {
+			return p
+		}
+	}
+}
+
 func (f *frequent) purge() {
 	f.purges++
-	clear(f.places)
+	clear(f.places[:])
 	kept := 0
 	for i := range f.counters {
 		if f.counters[i].weight--; f.counters[i].weight > 0 {
-			f.places[f.counters[i].hash] = kept
 			f.counters[kept], f.counters[i] = f.counters[i], f.counters[kept] // a freed sample is used again
+			*f.place(f.counters[kept].hash) = uint16(kept + 1)
 			kept++
 		}
 	}
