@@ -29,7 +29,7 @@ func (m *Meter) Read(p []byte) (int, error) {
 	}
 	n, err := m.Text.Read(p[:min(len(p), room)])
 	m.ahead.Write(p[:n])
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+	if err != nil && err != io.EOF {
 		m.err = err
 	}
 	return n, err
