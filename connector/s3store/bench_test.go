@@ -2,6 +2,7 @@ package s3store_test
 
 import (
 	"context"
+	"io"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -38,5 +39,20 @@ func BenchmarkSmallObjects(b *testing.B) {
 				}
 			})
 		})
+	}
+}
+
+func BenchmarkLargeObject(b *testing.B) {
+	const size = 512 << 20
+	bucket := newBucket(b, testserver.Versitygw(b))
+	bucket.PartSize = 0
+	s, ctx := bucket.store(), flow.With(b.Context(), flow.New(flow.Settings{}))
+	b.SetBytes(size)
+	b.ReportAllocs()
+	for b.Loop() {
+		body := io.LimitReader(readerFunc(func(p []byte) (int, error) { clear(p); return len(p), nil }), size)
+		_, _, err := s.Put(ctx, "large", body, etl.PutOptions{Size: size})
+		must(b, err)
+		must(b, s.Delete(ctx, "large"))
 	}
 }

@@ -69,7 +69,7 @@ func (s *service) connect(config Config) error {
 		options.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	}
 	if options.Credentials != nil {
-		options.Credentials = markedCredentials{options.Credentials}
+		options.Credentials = &markedCredentials{options.Credentials}
 	}
 	if config.Client == nil {
 		trimOverhead(&options, config.Bucket)
@@ -113,7 +113,7 @@ type markedCredentials struct{ aws.CredentialsProvider }
 
 type credentialsError struct{ error }
 
-func (m markedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
+func (m *markedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	credentials, err := m.CredentialsProvider.Retrieve(ctx)
 	if err != nil && ctx.Err() == nil {
 		err = credentialsError{err}

@@ -23,12 +23,19 @@ func (s *Store) fail(ctx context.Context, action, key string, err error) error {
 	return cloudstore.Failure(ctx, s, action, key, err, explain)
 }
 
-// replyOf returns the reply that caused err, with a status of 0 if there was none.
-func replyOf(err error) *http.Response {
+// A reply is the part of an HTTP response that explains an error.
+type reply struct {
+	StatusCode int // 0 if there was no response
+	Header     http.Header
+	toGet      bool
+}
+
+func replyOf(err error) reply {
 	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil {
-		return e.Response.Response
+		r := e.Response
+		return reply{r.StatusCode, r.Header, r.Request != nil && r.Request.Method == http.MethodGet}
 	}
-	return new(http.Response)
+	return reply{}
 }
 
 // explain goes by the error code first, as one can arrive under any status,
@@ -65,7 +72,7 @@ func explain(err error) error {
 		region := cmp.Or(reply.Header.Get("X-Amz-Bucket-Region"), "the bucket's")
 		return etl.Fatal(because("the region is wrong; set it to " + region))
 	case "InvalidStorageClass", "KMS.NotFoundException", "KMS.DisabledException":
-		if reply.Request == nil || reply.Request.Method != http.MethodGet {
+		if !reply.toGet { // the key of one source object concerns only its record
 			return etl.Fatal(because("the storage class or the KMS key cannot be used"))
 		}
 	case "AccessDenied":

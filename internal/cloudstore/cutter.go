@@ -63,7 +63,7 @@ func (c *cutter) fill(ctx context.Context, buf []byte) (n int, err error) {
 		flow.Alive(ctx)
 	}
 	c.read += int64(n)
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+	if err == io.EOF { // a wrapped EOF is a broken connection
 		c.ended, err = true, nil
 	}
 	return n, err

@@ -19,7 +19,7 @@ const (
 	// DefaultPartSize is the size of an uploaded part unless a store sets another.
 	DefaultPartSize = 8 << 20
 	// partsAtOnce is how many parts of one object are in flight.
-	partsAtOnce = 5
+	partsAtOnce = 4
 	// peekSize is how much of a body of unknown size is read before it takes a
 	// whole part's buffer from the budget.
 	peekSize = 64 << 10
