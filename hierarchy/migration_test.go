@@ -163,7 +163,7 @@ func TestRewriteWarnsOfRulesThatDoNothing(t *testing.T) {
 		"a mislaid file": {storeOf("rules.txt.txt", ""), `if "rules.txt.txt" is meant, rename it`},
 		"no folder":      {connector.Dir(filepath.Join(t.TempDir(), "gone")), "so no rules from rules.txt apply"},
 	} {
-		results := etltest.Transform(t, folders("1,,a", flatten, hierarchy.Rewrite{Store: tt.store, Key: "rules.txt", Optional: true, Clean: strings.ToUpper}))
+		results := etltest.Transform(t, folders("1,,a", flatten, hierarchy.Rewrite{Store: tt.store, Key: "rules.txt", Optional: true}))
 		if got := strings.Join(results.Warnings, "\n"); !strings.HasSuffix(got, tt.want) || (got == "") != (tt.want == "") {
 			t.Errorf("%s: got %q, want %q", name, got, tt.want)
 		}

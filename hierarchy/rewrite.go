@@ -67,7 +67,7 @@ func (w Rewrite) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer,
 	for _, rule := range t.unused {
 		etl.Warn(ctx, "%s: %s matches nothing", rule.where(), rule.From)
 	}
-	return etl.TransformerFunc(func(_ context.Context, r *etl.Record) error {
+	return quiet{func(_ context.Context, r *etl.Record) error {
 		i, err := t.admit(r)
 		if err != nil {
 			return err
@@ -79,8 +79,13 @@ func (w Rewrite) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer,
 			return t.refer(r, i, entity)
 		}
 		return nil
-	}), nil
+	}}, nil
 }
+
+// quiet is an [etl.Safeguard]: a tree may need no change, and each unused rule has its own warning.
+type quiet struct{ etl.TransformerFunc }
+
+func (quiet) Safeguard() {}
 
 func (w Rewrite) rules(ctx context.Context) (*Rules, error) {
 	if w.Key == "" {

@@ -118,6 +118,9 @@ func (n *namer) Transform(ctx context.Context, r *etl.Record) error {
 	return nil
 }
 
+// Safeguard implements [etl.Safeguard], as every name may be fine already.
+func (*namer) Safeguard() {}
+
 func (n *namer) Finish(ctx context.Context) error {
 	if n.misnamed > 0 {
 		etl.Warn(ctx, "AEM may fail to process files with another format's extension (%d in all): %s", n.misnamed, strings.Join(n.examples, ", "))
