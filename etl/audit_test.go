@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/waybill/waybill/connector"
@@ -91,15 +93,22 @@ func TestOverwriteReplacesAChangedObject(t *testing.T) {
 }
 
 func TestADeltaSendsOnlyWhatDiffers(t *testing.T) {
-	source := numbered(40)
+	total, changed := 400, 4
+	if os.Getenv("WAYBILL_LONG") != "" {
+		total, changed = 100_000, 100
+	}
+	source := numbered(total)
 	s := newSite(t, source)
 	s.do(run)
+	for _, key := range slices.Sorted(maps.Keys(source))[:changed] {
+		source[key] = strings.ToUpper(source[key])
+	}
 	source.writeTo(t, s.from) // a fresh export, in which every file has a new time
-	files{"d0/0000": "FILE 0", "new": "x"}.writeTo(t, s.from)
 	s.target.puts.Store(0)
 	s.do(refresh)
-	equal(t, "writes", s.target.puts.Load(), 2)
-	s.expect("complete", counts{Loaded: 41})
+	equal(t, "writes", s.target.puts.Load(), int64(changed))
+	s.holds(source)
+	s.expect("complete", counts{Loaded: int64(total)})
 }
 
 func TestDiffTellsNewChangedMovedAndGone(t *testing.T) {
@@ -170,6 +179,17 @@ func TestAKeyStaysWithItsRecordUntilPrune(t *testing.T) {
 	s.do(prune, run)
 	s.holds(files{"b": "same", "c": "same"})
 	s.expect("complete", counts{Loaded: 2})
+}
+
+func TestPruneLeavesOnlyAVerifyToDo(t *testing.T) {
+	s := newSite(t, abc)
+	s.index = true
+	s.do(run)
+	s.rules = moveTo(map[string]string{"a": "z"})
+	s.do(run, prune)
+	s.expect("loaded, unverified", counts{Loaded: 3})
+	s.do(verify)
+	s.expect("complete", counts{Loaded: 3})
 }
 
 func TestWhatAProgramNoLongerWritesIsOrphaned(t *testing.T) {

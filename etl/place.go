@@ -200,7 +200,7 @@ func (sl *slot) put(ctx context.Context, store WritableStore, sources sourceStor
 		defer file.Close()
 		body = file
 	}
-	object, placed.Evidence, err = store.Put(ctx, f.Key, paced(ctx, body), opts)
+	object, placed.Evidence, err = store.Put(ctx, f.Key, pacedReader{ctx, body}, opts)
 	return placed.storedAs(object, err)
 }
 

@@ -37,12 +37,13 @@ type spool struct {
 }
 
 // exportStamp is the version of an entity's exports. It changes with the
-// entity's transformation, and with which of its records are loaded.
+// entity's transformation, and with which of its records are loaded. A removal
+// does not count: prune leaves those alone, and rollback takes the exports first.
 func (w *Work) exportStamp(ls lanes, entity string) (stamp string, err error) {
 	e, _ := w.plan.entity(entity)
 	var head int64
 	if l := ls.sinkOf(entity); l != nil {
-		head, err = w.ledger.Head(l.Number, eventLoaded, eventMissing, eventChanged, eventRemoving)
+		head, err = w.ledger.Head(l.Number, eventLoaded, eventMissing, eventChanged)
 	}
 	return digestOf(e.Digest, fmt.Sprint(head)), err
 }

@@ -218,14 +218,8 @@ func (s *stream) Close() error {
 	return nil
 }
 
-// paced keeps bytes of our own making to the bandwidth limit, if there is one.
-func paced(ctx context.Context, r io.Reader) io.Reader {
-	if flow.From(ctx).Bandwidth == 0 {
-		return r
-	}
-	return pacedReader{ctx, r}
-}
-
+// A pacedReader keeps bytes of our own making to the bandwidth limit, and
+// shows the stall timer that they move.
 type pacedReader struct {
 	ctx context.Context
 	r   io.Reader
