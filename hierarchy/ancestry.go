@@ -77,7 +77,11 @@ func (t *Tree) examine(i int) {
 		t.blame(fmt.Sprintf("%q has no name", n.ID), i)
 	case strings.TrimSpace(n.Parent) == "":
 	case !known:
-		t.blame(fmt.Sprintf("%q has the parent %q, which is not in the table", n.ID, n.Parent), i)
+		advice := nearMiss(t.index, n.Parent)
+		if looksLikeNoParent(n.Parent) {
+			advice = "; if that marks a root, empty it or set Flatten.Root"
+		}
+		t.blame(fmt.Sprintf("%q has the parent %q, which is not in the table%s", n.ID, n.Parent, advice), i)
 	default:
 		n.parent = parent
 	}

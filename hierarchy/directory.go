@@ -44,7 +44,7 @@ func (d directory) lookup(field, id string) (*listing, error) {
 	node, ok := find(d.byID, id)
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("%s: %q is not in %s", field, id, d.entity)
+		return nil, fmt.Errorf("%s: %q is not in %s%s", field, id, d.entity, nearMiss(d.byID, id))
 	case node.outcome == etl.Rejected:
 		return nil, fmt.Errorf("%s: %q is rejected in %s: %s", field, id, d.entity, node.reason)
 	}

@@ -22,7 +22,8 @@ const (
 
 // The names of the references that [Flatten] and [Rewrite] give on request.
 const (
-	// ParentRef points at the node's parent in the target. A root has none.
+	// ParentRef points at the node's parent in the target. A root has none, and
+	// nor has a node that a rule sent to "/", whose path is empty.
 	ParentRef = "parent"
 	// MergedRef points at the node that a rule merged this one into. A sink
 	// creates nothing for such a record, and returns that node's receipt with
@@ -140,7 +141,7 @@ func (t *Tree) admit(r *etl.Record) (int, error) {
 func (t *Tree) refer(r *etl.Record, i int, entity string) error {
 	r.Refs = slices.DeleteFunc(r.Refs, isTreeRef)
 	if t.nodes[i].spot == none {
-		return etl.Exclude("a rule lifted its children to the top")
+		return nil // it stands for the top, which the target has already
 	}
 	own := t.spots[t.nodes[i].spot]
 	switch {

@@ -110,6 +110,24 @@ func TestOutcomes(t *testing.T) {
 		[]string{"/a", "/b/x parent=3", "/b", "/a merged=1", "/a/y parent=1",
 			"rejected: its new parent /new is no record, so the sink cannot create it; add a row for it to the table"},
 	}, {
+		"a lifted root keeps its assets",
+		[]etl.Entity{
+			folders("1,,a;2,1,x", flatten, hierarchy.Rewrite{Rules: []hierarchy.Rule{{From: "/a", To: "/"}}, Refs: true}),
+			assets(hierarchy.Place{In: "folders", Folder: "in"}, "1", "2"),
+		},
+		[]string{"/a1", "/x/a2"},
+	}, {
+		"an unknown parent's cause is named",
+		[]etl.Entity{folders("1,NULL,a;2,1.0,b", flatten)},
+		[]string{
+			`rejected: "1" has the parent "NULL", which is not in the table; if that marks a root, empty it or set Flatten.Root`,
+			`rejected: "2" has the parent "1.0", which is not in the table; there is a "1", so export the IDs as text, not as numbers`,
+		},
+	}, {
+		"a list that was not split is named",
+		[]etl.Entity{library, assets(hierarchy.Link{In: "folders", IDs: "in"}, "1;2")},
+		[]string{`rejected: in: "1;2" is not in folders; it looks like a list, which transform.Split takes apart`},
+	}, {
 		"an asset follows its folder",
 		[]etl.Entity{library, assets(hierarchy.Place{In: "folders", Folder: "in", Refs: true}, "5", "3", "4", "7", "")},
 		[]string{
@@ -159,8 +177,10 @@ func TestRewriteWarnsOfRulesThatDoNothing(t *testing.T) {
 		want  string
 	}{
 		"no file":        {storeOf("other.txt", ""), ""},
+		"an empty file":  {storeOf("rules.txt", ""), "rules.txt holds no rules"},
 		"no match":       {storeOf("rules.txt", "/a -> /b\n/typo -> /c"), "rules.txt:2: /typo matches nothing"},
 		"a mislaid file": {storeOf("rules.txt.txt", ""), `if "rules.txt.txt" is meant, rename it`},
+		"another case":   {storeOf("Rules.TXT", ""), `if "Rules.TXT" is meant, rename it`},
 		"no folder":      {connector.Dir(filepath.Join(t.TempDir(), "gone")), "so no rules from rules.txt apply"},
 	} {
 		results := etltest.Transform(t, folders("1,,a", flatten, hierarchy.Rewrite{Store: tt.store, Key: "rules.txt", Optional: true}))

@@ -91,20 +91,12 @@ func (r *reshaper) route(rules *Rules) {
 	used := map[*rule]bool{}
 	for _, i := range r.order {
 		n, j := &r.nodes[i], &r.journeys[i]
-		above, match, target := journey{from: top, to: top}, (*rule)(nil), etl.Path(nil)
+		above := journey{from: top, to: top}
 		if n.parent != none {
 			above, n.removal = r.journeys[n.parent], r.nodes[n.parent].removal
 		}
 		j.from, j.title = r.child(above.from, n.Name), n.Name
-		if match = r.addresses[j.from].rule; match != nil {
-			target = match.to
-		} else if len(rules.patterns) > 0 {
-			match, target = rules.matchPattern(r.legacyPath(i))
-		}
-		if whole := r.addresses[top].rule; match == nil && whole != nil && n.parent == none {
-			match, target = whole, append(slices.Clip(whole.to), n.Name)
-		}
-		switch {
+		switch match, target := r.match(rules, i); {
 		case match != nil && match.remove:
 			used[match], n.removal = true, match
 		case match != nil:
@@ -125,6 +117,23 @@ func (r *reshaper) route(rules *Rules) {
 			r.unused = append(r.unused, rule.Rule)
 		}
 	}
+}
+
+// match returns the rule that names a node itself, if any, and where it sends it.
+func (r *reshaper) match(rules *Rules, i int) (*rule, etl.Path) {
+	if plain := r.addresses[r.journeys[i].from].rule; plain != nil {
+		return plain, plain.to
+	}
+	if len(rules.patterns) > 0 {
+		if pattern, target := rules.matchPattern(r.legacyPath(i)); pattern != nil {
+			return pattern, target
+		}
+	}
+	// The rule for "/" has no node of its own, so it names each root.
+	if whole := r.addresses[top].rule; whole != nil && r.nodes[i].parent == none {
+		return whole, append(slices.Clip(whole.to), r.nodes[i].Name)
+	}
+	return nil, nil
 }
 
 func (r *reshaper) child(parent int, name string) int {

@@ -8,8 +8,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/names"
 )
 
 // Rewrite is a rule that follows [Flatten]. It moves and removes nodes as a rule
@@ -99,19 +101,31 @@ func (w Rewrite) rules(ctx context.Context) (*Rules, error) {
 		w.warnIfMislaid(ctx)
 	} else if err != nil {
 		return nil, err
+	} else if len(rules) == 0 {
+		etl.Warn(ctx, "%s holds no rules", w.Key)
 	}
 	return NewRules(slices.Concat(rules, w.Rules)...)
 }
 
 // warnIfMislaid looks for signs that an absent rule file was meant to be read:
-// its whole folder is gone, or an editor saved it with another extension.
+// its whole folder is gone, or it was saved in another case or with another extension.
 func (w Rewrite) warnIfMislaid(ctx context.Context) {
-	for object, err := range w.Store.List(ctx, strings.TrimSuffix(w.Key, path.Ext(w.Key))+".") {
-		if err == nil {
-			etl.Warn(ctx, "%s is absent, so none of its rules apply; if %q is meant, rename it", w.Key, object.Key)
-		} else if errors.Is(err, fs.ErrNotExist) {
-			etl.Warn(ctx, "%s does not exist, so no rules from %s apply", w.Store.Location(), w.Key)
+	const maxListed = 1000 // the search is a courtesy, and a store can be huge
+	dir, name := path.Split(w.Key)
+	stem := names.Fold(dir + strings.TrimSuffix(name, path.Ext(name)) + ".")
+	_, size := utf8.DecodeRuneInString(name)
+	for _, initial := range []string{strings.ToLower(name[:size]), strings.ToUpper(name[:size])} {
+		listed := 0
+		for object, err := range w.Store.List(ctx, dir+initial) {
+			switch {
+			case errors.Is(err, fs.ErrNotExist):
+				etl.Warn(ctx, "%s does not exist, so no rules from %s apply", w.Store.Location(), w.Key)
+			case err == nil && strings.HasPrefix(names.Fold(object.Key), stem):
+				etl.Warn(ctx, "%s is absent, so none of its rules apply; if %q is meant, rename it", w.Key, object.Key)
+			}
+			if listed++; err != nil || listed == maxListed {
+				break
+			}
 		}
-		return
 	}
 }

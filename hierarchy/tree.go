@@ -147,12 +147,3 @@ func (t *Tree) legacyPath(i int) etl.Path {
 	}
 	return path
 }
-
-// find looks an ID up as it is and, failing that, without its padding.
-func find[T any](byID map[string]T, id string) (T, bool) {
-	v, ok := byID[id]
-	if !ok {
-		v, ok = byID[names.Trim(id)]
-	}
-	return v, ok
-}
