@@ -99,6 +99,7 @@ func TestHeaderIsFound(t *testing.T) {
 		{"not under what may be a header", "Report,\nid,t\n7,a\n", byNumber, []string{"error: f:1: …title…HeaderLine…"}},
 		{"not under group names", "Item,,Price\nid,t,net\n7,a,1\n", byNumber, []string{"error: f:1: …title…HeaderLine…"}},
 		{"not under a title with a comma", "Report, May\n\nid,t,n\n7,a,1\n", byNumber, []string{"error: f:1: …title…HeaderLine…"}},
+		{"not under details", "Made,2024-01-31,\nBy,us,\nid,t,n\n7,a,1\n", byNumber, []string{"error: f:1: …line 3…HeaderLine…"}},
 		{"by line", "\"Report\nx,y\nid,t\n7,a\n", csvfile.Source{HeaderLine: 3}, []string{"4 #1 id=7 t=a"}},
 		{"not past the end", "id\n", csvfile.Source{HeaderLine: 5}, []string{"error: f: HeaderLine is 5…"}},
 		{"given", "7;a\n", csvfile.Source{ID: "id", Header: []string{"id", "t"}}, []string{"1 #7 id=7 t=a"}},

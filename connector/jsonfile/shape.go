@@ -39,14 +39,15 @@ func (s Source) findPath(head []byte) ([]string, error) {
 		return nil, nil
 	}
 	top, err := p.record() // a part is enough, and the real reading reports any fault
-	if first, _, _ := strings.Cut(s.ID, "."); err == nil && p.dec.PeekKind() != 0 || top.Has(s.ID) || top.Has(first) {
-		return nil, nil
+	if err == nil && p.dec.PeekKind() != 0 {
+		return nil, nil // more objects follow, so each is a record
 	}
-	paths := arrays(top, nil)
+	isRecord := s.hasID(top)
+	paths := arrays(top, nil, func(item nested.Node) bool { return len(item.Children) > 0 && (!isRecord || s.hasID(item)) })
 	switch {
 	case len(paths) == 0:
 		return nil, nil
-	case len(paths) == 1 && (s.ID != "" || onlyWraps(top)):
+	case len(paths) == 1 && !isRecord && (s.ID != "" || onlyWraps(top)):
 		return paths[0], nil
 	}
 	var choices []string
@@ -57,15 +58,20 @@ func (s Source) findPath(head []byte) ([]string, error) {
 		s.Key, strings.Join(choices, " or "))
 }
 
-// arrays returns the paths of an object's arrays of objects.
-func arrays(object nested.Node, path []string) (paths [][]string) {
+func (s Source) hasID(object nested.Node) bool {
+	first, _, _ := strings.Cut(s.ID, ".")
+	return object.Has(s.ID) || object.Has(first)
+}
+
+// arrays returns the paths of an object's arrays that could hold records.
+func arrays(object nested.Node, path []string, isRecord func(nested.Node) bool) (paths [][]string) {
 	for _, member := range object.Children {
 		path := append(slices.Clip(path), member.Name)
 		switch {
 		case !member.List:
-			paths = append(paths, arrays(member, path)...)
+			paths = append(paths, arrays(member, path, isRecord)...)
 		case len(object.Children) == 1 && len(member.Children) == 0,
-			slices.ContainsFunc(member.Children, func(item nested.Node) bool { return len(item.Children) > 0 }):
+			slices.ContainsFunc(member.Children, isRecord):
 			paths = append(paths, path)
 		}
 	}

@@ -41,6 +41,7 @@ func TestRecordsAreFound(t *testing.T) {
 		{"a bare wrapper", `{"data":{"items":[{"a":1}]}}`, "", "", []string{"1 #1 a=1"}},
 		{"a wrapper without the ID", `{"count":1,"items":[{"id":7}]}`, "id", "", []string{`warning: f: skipped "count"…`, "1 #7 id=7"}},
 		{"a wrapper or a record", `{"count":1,"items":[{"id":7}]}`, "", "", []string{`error: f is one object …set Path to "items", or to "."…`}},
+		{"the ID at two levels", `{"id":"export","items":[{"id":7}]}`, "id", "", []string{`error: f is one object …"items"…`}},
 		{"two arrays", `{"a":[{"id":1}],"b":[{"id":2}]}`, "id", "", []string{`error: …"a" or "b"…`}},
 		{"a second array far down", `{"a":[{"id":1}` + strings.Repeat(" ", 1<<20) + `],"b":[{"id":2}]}`, "id", "", []string{"1 #1 id=1", `error: f:1: both "a" and "b"…`}},
 		{"the top", `{"items":[{"a":1}]}`, "", ".", []string{"1 #1 items.1.a=1"}},

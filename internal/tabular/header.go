@@ -118,24 +118,28 @@ func (t Table) require(header Row) error {
 // unless a later one looks more like it. The rows above that one are skipped if
 // they are plainly a title, and anything else is the user's to decide.
 func (t Table) unnamedHeader(sample []Row) (int, error) {
-	i := slices.IndexFunc(sample, func(row Row) bool { return !isCaption(row, sample) })
+	usual, _ := UsualWidth(sample)
+	i := slices.IndexFunc(sample, func(row Row) bool { return !isCaption(row, usual) })
 	if i < 0 {
 		return 0, nil // one column
 	}
-	usual, _ := UsualWidth(sample)
 	if i == 0 {
-		if len(sample) == 1 || !outdoes(sample[1], sample[0]) || !t.Sparse && len(sample[1].Cells) != usual {
+		// The first row that is fuller than the top one tells.
+		j := slices.IndexFunc(sample, func(row Row) bool {
+			return len(row.Filled()) > len(sample[0].Filled()) && (t.Sparse || len(row.Cells) == usual)
+		})
+		if j < 0 || !isNames(sample[j]) {
 			return 0, nil
 		}
-		return 0, t.ambiguous(sample[0], sample[1])
+		return 0, t.ambiguous(sample[0], sample[j])
 	}
-	header := sample[i]
-	if usual == 1 && len(sample[i:]) > 1 && !slices.ContainsFunc(sample[i+1:], func(row Row) bool { return len(row.Cells) == len(header.Cells) }) ||
-		usual == 1 && !isNames(header) {
+	header, below := sample[i], sample[i+1:]
+	followed := slices.ContainsFunc(below, func(row Row) bool { return len(row.Cells) == len(header.Cells) })
+	if !t.Sparse && usual == 1 && (!isNames(header) || len(below) > 0 && !followed) {
 		return 0, nil // one column, and a ragged row
 	}
 	apart := header.Line > sample[i-1].Line+1+strings.Count(sample[i-1].Raw, "\n") || isComment(sample[i-1])
-	if apart && isNames(header) && i+1 < len(sample) && !outdoes(sample[i+1], header) {
+	if apart && isNames(header) && len(below) > 0 && !outdoes(below[0], header) {
 		return i, nil
 	}
 	return 0, t.ambiguous(sample[0], header)
@@ -147,9 +151,8 @@ func (t Table) ambiguous(first, other Row) error {
 }
 
 // isCaption reports whether a row is a lone text or a comment.
-func isCaption(row Row, sample []Row) bool {
-	usual, _ := UsualWidth(sample)
-	return len(row.Filled()) <= 1 || isComment(row) && len(row.Filled()) != usual && len(row.Cells) != usual
+func isCaption(row Row, usual int) bool {
+	return len(row.Filled()) <= 1 || isComment(row) && len(row.Cells) != usual
 }
 
 func isComment(row Row) bool { return strings.HasPrefix(row.cell(0), "#") }
