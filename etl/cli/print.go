@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/waybill/waybill/etl/internal/human"
 )
 
 // A printer writes lines that are safe for a terminal, whatever legacy text
@@ -19,7 +20,7 @@ type printer struct {
 }
 
 func (p *printer) line(format string, args ...any) {
-	_, err := io.WriteString(p.w, harmless(fmt.Sprintf(format, args...))+"\n")
+	_, err := io.WriteString(p.w, human.Harmless(fmt.Sprintf(format, args...))+"\n")
 	p.err = cmp.Or(p.err, err)
 }
 
@@ -37,33 +38,19 @@ func (p *printer) table(indent, align string, rows [][]string) {
 	widths := make([]int, len(align))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], columns(harmless(cell)))
+			widths[i] = max(widths[i], columns(human.Harmless(cell)))
 		}
 	}
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			padding := strings.Repeat(" ", widths[i]-columns(harmless(cell)))
+			padding := strings.Repeat(" ", widths[i]-columns(human.Harmless(cell)))
 			if cells[i] = cell + padding; align[i] == 'r' {
 				cells[i] = padding + cell
 			}
 		}
 		p.line("%s%s", indent, strings.TrimRight(strings.Join(cells, "  "), " "))
 	}
-}
-
-// harmless spells out the characters that would move the cursor, start an
-// escape sequence or turn the direction of writing.
-func harmless(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }
 
 // columns returns how wide a terminal shows text.

@@ -73,7 +73,7 @@ func (d *display) addBar(step string, total int64) {
 	}
 	d.bars = mpb.New(mpb.WithOutput(d.log.w))
 	d.bar = d.bars.New(total, style, mpb.BarWidth(width),
-		mpb.PrependDecorators(decor.Name(harmless(step))),
+		mpb.PrependDecorators(decor.Name(human.Harmless(step))),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return fmt.Sprint(d.figures.Load()) })))
 }
 
@@ -85,12 +85,26 @@ func (d *display) removeBar() {
 	}
 }
 
-// stopping answers the first interrupt.
-func (d *display) stopping() {
+// aside lets write print while a step runs, without the bar drawing over it.
+func (d *display) aside(write func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.removeBar()
-	d.log.line("Stopping. Interrupt again to end at once.")
+	write()
+}
+
+// end sets the lines of progress apart from what follows.
+func (d *display) end() {
+	d.aside(func() {
+		if !d.printed.IsZero() {
+			d.log.line("")
+		}
+	})
+}
+
+// stopping answers the first interrupt.
+func (d *display) stopping() {
+	d.aside(func() { d.log.line("Stopping. Interrupt again to end at once.") })
 }
 
 func figures(p etl.Progress) string {

@@ -17,6 +17,7 @@ import (
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/etl/internal/human"
+	"github.com/waybill/waybill/etl/report"
 )
 
 // A session is one run of a program.
@@ -34,6 +35,9 @@ type session struct {
 	migration *etl.Migration
 	work      *etl.Work
 	display   *display
+	// report is what this command has written, and verified is set if it verifies.
+	report   report.Files
+	verified bool
 }
 
 // A command is one that works on the work folder.
@@ -182,6 +186,7 @@ func closeInto(err *error, c io.Closer) {
 
 func (s *session) commands() []command {
 	return []command{
-		s.runAll(), s.extract(), s.transform(), s.load(), s.verify(), s.status(),
+		s.runAll(), s.extract(), s.transform(), s.load(), s.verify(), s.status(), s.history(),
+		s.preview(), s.explain(), s.profile(), s.diff(), s.writeReport(), s.waive(), s.prune(), s.rollback(),
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/etl/report"
 )
 
 func (s *session) runAll() command {
@@ -21,7 +23,14 @@ func (s *session) runAll() command {
 			if errors.Is(err, etl.ErrSourceChanged) {
 				return fmt.Errorf("%w\nto finish what was reviewed:  %s\nto take the change:           %s", etl.ErrSourceChanged, s.suggest("load"), s.suggest("run --refresh"))
 			}
-			return s.conclude(ctx, err, isComplete)
+			if ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+			// A run that stopped early gets its page too, lest an older one pass for current.
+			var unwritten error
+			s.report, unwritten = report.WritePage(ctx, s.work)
+			s.verified = true
+			return s.conclude(ctx, cmp.Or(err, unwritten), isComplete)
 		},
 	}
 }
@@ -30,7 +39,10 @@ func (s *session) extract() command {
 	return command{
 		usage: "extract", summary: "Read the legacy system into a sealed extraction", creates: true,
 		run: func(ctx context.Context, _ []string) error {
-			return s.conclude(ctx, s.work.Extract(ctx), noneUnwaived)
+			if err := s.work.Extract(ctx); err != nil {
+				return err
+			}
+			return s.concludeExtraction(ctx)
 		},
 	}
 }
@@ -63,7 +75,7 @@ func (s *session) load() command {
 	return command{
 		usage: "load", summary: "Write the transformation to the target", flags: flags, loads: true,
 		run: func(ctx context.Context, _ []string) error {
-			return s.conclude(ctx, s.work.Load(ctx, opts), noneFailed)
+			return s.conclude(ctx, s.work.Load(ctx, opts), func(status *etl.Status) bool { return noneUnwaived(status) && noExportFailed(status) })
 		},
 	}
 }
@@ -75,6 +87,7 @@ func (s *session) verify() command {
 	return command{
 		usage: "verify", summary: "Check the target against the transformation and the receipts", flags: flags, loads: true,
 		run: func(ctx context.Context, _ []string) error {
+			s.verified = true
 			return s.conclude(ctx, s.work.Verify(ctx, opts), isComplete)
 		},
 	}
@@ -124,6 +137,7 @@ func (s *session) conclude(ctx context.Context, stopped error, reached func(*etl
 	if stopped != nil {
 		return stopped
 	}
+	s.display.end()
 	status, err := s.work.Status(ctx)
 	if err == nil {
 		err = s.printBalance(ctx, status)
@@ -140,9 +154,8 @@ func noneUnwaived(status *etl.Status) bool {
 	return !slices.ContainsFunc(status.Entities, func(e etl.EntityStatus) bool { return e.Unwaived() > 0 })
 }
 
-// noneFailed is noneUnwaived for the exports too.
-func noneFailed(status *etl.Status) bool {
-	return noneUnwaived(status) && !slices.ContainsFunc(status.Entities, func(e etl.EntityStatus) bool {
+func noExportFailed(status *etl.Status) bool {
+	return !slices.ContainsFunc(status.Entities, func(e etl.EntityStatus) bool {
 		return slices.ContainsFunc(e.Exports, func(x etl.ExportStatus) bool { return x.Error != "" })
 	})
 }

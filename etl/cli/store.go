@@ -2,10 +2,10 @@ package cli
 
 import (
 	"flag"
-	"strings"
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/etl/internal/human"
 )
 
 // Store defines a flag that takes a location: a folder, or a URL that one of
@@ -52,23 +52,13 @@ func openStores(flags *flag.FlagSet) (first error) {
 	return first
 }
 
-// outLocation stands for WORK/out in the datasets. It is no path or URL, so no
-// other store has it.
-const outLocation = "work:out"
-
 // outStore is [Env].Out. Its folder is set after the migration is built, since
 // the default work folder is named for that.
 type outStore struct{ connector.Dir }
 
-func (*outStore) Location() string { return outLocation }
+func (*outStore) Location() string { return human.OutLocation }
 
 // place spells a location, and a key in it if there is one, for the operator.
 func (s *session) place(location, key string) string {
-	if location == outLocation {
-		location = s.outStore.Dir.Location()
-	}
-	if key == "" {
-		return location
-	}
-	return strings.TrimSuffix(location, "/") + "/" + key
+	return human.Place(location, key, s.outStore.Dir.Location())
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/waybill/waybill/etl"
@@ -111,4 +112,73 @@ func FileName(name string) string {
 		return "unnamed"
 	}
 	return string(safe[:min(len(safe), longest)])
+}
+
+// Harmless spells out the characters that would move a cursor, start an escape
+// sequence or turn the direction of writing.
+func Harmless(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// OutLocation stands in the datasets for the folder "out" in the work folder.
+// It is no path or URL, so no other store has it.
+const OutLocation = "work:out"
+
+// Place spells a location, and a key in it if there is one. Out is where
+// [OutLocation] now lies.
+func Place(location, key, out string) string {
+	if location == OutLocation {
+		location = out
+	}
+	if key == "" {
+		return location
+	}
+	return strings.TrimSuffix(location, "/") + "/" + key
+}
+
+// Ending says how a job ended.
+func Ending(job etl.Job) string {
+	switch {
+	case job.Ended.IsZero():
+		return "killed before its end"
+	case job.Error != "":
+		return "stopped: " + job.Error
+	}
+	return "done"
+}
+
+// Counts sums up the balances that a job left, without the reference tables.
+func Counts(balances []etl.Balance) string {
+	var parts []string
+	for _, column := range []struct {
+		name string
+		of   func(etl.Balance) int64
+	}{
+		{"loaded", func(b etl.Balance) int64 { return b.Loaded }},
+		{"pending", func(b etl.Balance) int64 { return b.Pending }},
+		{"excluded", func(b etl.Balance) int64 { return b.Excluded }},
+		{"rejected", func(b etl.Balance) int64 { return b.Rejected }},
+		{"failed", func(b etl.Balance) int64 { return b.Failed }},
+		{"orphaned", func(b etl.Balance) int64 { return b.Orphaned }},
+		{"waived", func(b etl.Balance) int64 { return b.Waived }},
+	} {
+		var sum int64
+		for _, b := range balances {
+			if !b.Reference {
+				sum += column.of(b)
+			}
+		}
+		if sum > 0 {
+			parts = append(parts, Number(sum)+" "+column.name)
+		}
+	}
+	return strings.Join(parts, ", ")
 }
