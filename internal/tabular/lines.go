@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,30 +15,31 @@ func TooLong(file string, line int) error {
 
 // Lines reads text whose rows are its lines.
 type Lines struct {
-	file    string
-	scanner *bufio.Scanner
-	line    int
+	file string
+	text *bufio.Reader
+	line int
+	buf  []byte
 }
 
 // NewLines returns a reader of text with LF line ends.
 func NewLines(file string, text io.Reader) *Lines {
-	scanner := bufio.NewScanner(text)
-	scanner.Buffer(make([]byte, 64<<10), MaxRowSize+1)
-	return &Lines{file: file, scanner: scanner}
+	return &Lines{file: file, text: bufio.NewReader(text)}
 }
 
 // Next returns the next line as a row without cells, and at last [io.EOF].
 // It never returns the part of a line that came before an error.
 func (l *Lines) Next() (Row, error) {
 	l.line++
-	more := l.scanner.Scan()
-	switch err := l.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return Row{}, TooLong(l.file, l.line)
-	case err != nil:
-		return Row{}, err
-	case !more:
-		return Row{}, io.EOF
+	for l.buf = l.buf[:0]; ; {
+		part, err := l.text.ReadSlice('\n')
+		l.buf = append(l.buf, bytes.TrimSuffix(part, []byte{'\n'})...)
+		switch {
+		case len(l.buf) > MaxRowSize:
+			return Row{}, TooLong(l.file, l.line)
+		case err == nil, err == io.EOF && len(l.buf) > 0:
+			return Row{Line: l.line, Raw: string(l.buf)}, nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return Row{}, err
+		}
 	}
-	return Row{Line: l.line, Raw: l.scanner.Text()}, nil
 }

@@ -51,4 +51,3 @@ func mayBeTotals(last, first Row) bool {
 	return last.cell(slices.IndexFunc(first.Cells, isFilled)) == "" &&
 		!last.Blank() && !slices.ContainsFunc(last.Filled(), func(cell string) bool { return !isFigure(cell) })
 }
-
