@@ -20,6 +20,7 @@ import (
 
 	"github.com/waybill/waybill/connector/azurestore"
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 )
 
 // mock returns the settings of a store whose requests go to handle.
@@ -76,7 +77,7 @@ func TestAListingThatFailsOnPageTwoIsRetriedOrAnError(t *testing.T) {
 	for _, status := range []int{http.StatusInternalServerError, http.StatusOK} {
 		for _, failures := range []int32{1, 100} {
 			var tries atomic.Int32
-			got, err := list(quick(t), azurestore.New(mock(t, func(w http.ResponseWriter, r *http.Request) {
+			got, err := calls.List(calls.Quick(t), azurestore.New(mock(t, func(w http.ResponseWriter, r *http.Request) {
 				switch {
 				case !r.URL.Query().Has("marker"):
 					fmt.Fprintf(w, page, "a", "next")
@@ -100,7 +101,7 @@ func TestAnUnfinishedCopyIsNeitherDoneNorReadable(t *testing.T) {
 			w.WriteHeader(http.StatusAccepted)
 		}
 	}))
-	_, copyErr := s.Copy(quick(t), "b", s, etl.Content{Key: "a", Version: "v"}, etl.PutOptions{})
+	_, copyErr := s.Copy(calls.Quick(t), "b", s, etl.Content{Key: "a", Version: "v"}, etl.PutOptions{})
 	_, _, openErr := s.Open(t.Context(), "b", 0)
 	if object, _ := s.Stat(t.Context(), "b"); copyErr == nil || openErr == nil || !strings.Contains(object.Problem, "pending") {
 		t.Errorf("Copy: %v, Open: %v, Stat: %+v", copyErr, openErr, object)
@@ -122,7 +123,7 @@ func TestAChecksumThatIsNotReturnedIsNoEvidence(t *testing.T) {
 	})
 	config.AccessTier, config.EncryptionScope = "Cool", "dam"
 	for _, size := range []int{1, blockSize + 1} {
-		if _, evidence, err := put(t.Context(), azurestore.New(config), "a", noise(size)); err != nil || evidence != etl.EvidenceSize {
+		if _, evidence, err := calls.Put(t.Context(), azurestore.New(config), "a", calls.Noise(size)); err != nil || evidence != etl.EvidenceSize {
 			t.Errorf("%d bytes: got the evidence %q, %v; want size", size, evidence, err)
 		}
 	}

@@ -3,12 +3,9 @@ package azurestore_test
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"encoding/base64"
 	"errors"
-	"io"
 	"io/fs"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +19,7 @@ import (
 	"github.com/waybill/waybill/connector/azurestore"
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/etl"
-	"github.com/waybill/waybill/internal/flow"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 	"github.com/waybill/waybill/internal/testserver"
 )
 
@@ -66,10 +63,10 @@ func conformance(t *testing.T, p place) {
 
 func checksumsAreConfirmed(t *testing.T, p place) {
 	for key, size := range map[string]int{"empty": 0, "one block": blockSize, "eleven blocks": 10*blockSize + 1} {
-		if _, evidence, err := put(t.Context(), p.store(), key, noise(size)); err != nil || evidence != etl.EvidenceService {
+		if _, evidence, err := calls.Put(t.Context(), p.store(), key, calls.Noise(size)); err != nil || evidence != etl.EvidenceService {
 			t.Errorf("%s: got the evidence %q, %v; want service", key, evidence, err)
 		}
-		mustHold(t, p.store(), key, noise(size))
+		calls.MustHold(t, p.store(), key, calls.Noise(size))
 	}
 }
 
@@ -81,11 +78,11 @@ func copyKeepsHeaders(t *testing.T, p place) {
 			BlobContentType: new("image/png"), BlobContentEncoding: new("br"), BlobContentLanguage: new("de"),
 			BlobCacheControl: new("no-store"), BlobContentDisposition: new("inline"),
 		}
-		_, err := p.sdk.NewBlockBlobClient(key).UploadBuffer(t.Context(), noise(size), &blockblob.UploadBufferOptions{
+		_, err := p.sdk.NewBlockBlobClient(key).UploadBuffer(t.Context(), calls.Noise(size), &blockblob.UploadBufferOptions{
 			HTTPHeaders: &headers, Metadata: map[string]*string{"Id": new("7")},
 		})
 		must(t, err)
-		src := mustHold(t, from, key, noise(size))
+		src := calls.MustHold(t, from, key, calls.Noise(size))
 		for name, opts := range map[string]etl.PutOptions{
 			"kept": {}, "metadata": {Metadata: map[string]string{"legacy_id": "8"}}, "type": {MediaType: "image/gif"},
 		} {
@@ -98,7 +95,7 @@ func copyKeepsHeaders(t *testing.T, p place) {
 			}
 			copied, err := to.store().Copy(t.Context(), target, from, src.Content(from), opts)
 			must(t, err)
-			object := mustHold(t, to.store(), target, noise(size))
+			object := calls.MustHold(t, to.store(), target, calls.Noise(size))
 			properties, err := p.server.Client(t, to.Container).NewBlobClient(target).GetProperties(t.Context(), nil)
 			must(t, err)
 			got := blob.ParseHTTPHeaders(properties)
@@ -113,7 +110,7 @@ func copyKeepsHeaders(t *testing.T, p place) {
 func copyHeedsVersions(t *testing.T, p place) {
 	s := p.store()
 	for key, size := range map[string]int{"whole": 10, "blocks": blockSize + 1} {
-		src, taken := mustPut(t, s, key, noise(size)).Content(s), mustPut(t, s, key+"-taken", nil)
+		src, taken := calls.MustPut(t, s, key, calls.Noise(size)).Content(s), calls.MustPut(t, s, key+"-taken", nil)
 		if _, err := s.Copy(t.Context(), taken.Key, s, src, etl.PutOptions{}); !errors.Is(err, fs.ErrExist) {
 			t.Errorf("%s, to a taken key: got %v", key, err)
 		}
@@ -129,9 +126,9 @@ func copyHeedsVersions(t *testing.T, p place) {
 func copyFindsOddKeys(t *testing.T, p place) {
 	s := p.store()
 	for _, key := range []string{"a+b", "a b", "a%20b", "x%2fy", "é", "e\u0301", "take#2", "why?", "in/side"} {
-		_, err := s.Copy(t.Context(), "copies/"+key, s, mustPut(t, s, key, []byte(key)).Content(s), etl.PutOptions{})
+		_, err := s.Copy(t.Context(), "copies/"+key, s, calls.MustPut(t, s, key, []byte(key)).Content(s), etl.PutOptions{})
 		must(t, err)
-		mustHold(t, s, "copies/"+key, []byte(key))
+		calls.MustHold(t, s, "copies/"+key, []byte(key))
 	}
 }
 
@@ -143,10 +140,10 @@ func sasIsEnough(t *testing.T, p place) {
 		return azurestore.New(azurestore.Config{Endpoint: p.server.Endpoint + "?" + query, Container: p.Container})
 	}
 	reader, writer := with(sas.ContainerPermissions{Read: true}), with(sas.ContainerPermissions{Write: true})
-	_, err := writer.Copy(t.Context(), "b", reader, mustPut(t, writer, "a", noise(blockSize+1)).Content(reader), etl.PutOptions{})
+	_, err := writer.Copy(t.Context(), "b", reader, calls.MustPut(t, writer, "a", calls.Noise(blockSize+1)).Content(reader), etl.PutOptions{})
 	must(t, err)
-	mustHold(t, reader, "b", noise(blockSize+1))
-	if _, _, err := put(t.Context(), reader, "c", nil); !etl.IsFatal(err) || strings.Contains(err.Error(), "sig=") {
+	calls.MustHold(t, reader, "b", calls.Noise(blockSize+1))
+	if _, _, err := calls.Put(t.Context(), reader, "c", nil); !etl.IsFatal(err) || strings.Contains(err.Error(), "sig=") {
 		t.Errorf("a write with a SAS for reading: got %v", err)
 	}
 	if reader.Location() != p.store().Location() {
@@ -162,7 +159,7 @@ func gzipIsKept(t *testing.T, p place) {
 	_, _, err := p.store().Put(t.Context(), "a", bytes.NewReader(packed.Bytes()), etl.PutOptions{Size: etl.UnknownSize, Encoding: "gzip"})
 	must(t, err)
 	for _, s := range []*azurestore.Store{p.store(), azurestore.New(azurestore.Config{Client: p.sdk})} {
-		if got := mustHold(t, s, "a", packed.Bytes()); got.Encoding != "gzip" {
+		if got := calls.MustHold(t, s, "a", packed.Bytes()); got.Encoding != "gzip" {
 			t.Errorf("the encoding is %q", got.Encoding)
 		}
 	}
@@ -171,11 +168,11 @@ func gzipIsKept(t *testing.T, p place) {
 func listingMarksBlobs(t *testing.T, p place) {
 	_, _, err := p.store().Put(t.Context(), "folder", strings.NewReader(""), etl.PutOptions{Metadata: map[string]string{"hdi_isfolder": "true"}})
 	must(t, err)
-	mustPut(t, p.store(), "folder/empty", nil)
-	mustPut(t, p.store(), "old", []byte("x"))
+	calls.MustPut(t, p.store(), "folder/empty", nil)
+	calls.MustPut(t, p.store(), "old", []byte("x"))
 	_, err = p.sdk.NewBlobClient("old").SetTier(t.Context(), blob.AccessTierArchive, nil)
 	must(t, err)
-	got, err := list(t.Context(), p.store())
+	got, err := calls.List(t.Context(), p.store())
 	if err != nil || len(got) != 3 || !got[0].Folder || got[1].Folder || got[1].Problem != "" || !strings.Contains(got[2].Problem, "restore") {
 		t.Errorf("listed %+v, %v", got, err)
 	}
@@ -194,62 +191,17 @@ func wrongSettingsAreFatal(t *testing.T, p place) {
 
 func mustBeFatal(t *testing.T, s *azurestore.Store, want string) {
 	t.Helper()
-	ctx := quick(t)
+	ctx := calls.Quick(t)
 	_, statErr := s.Stat(ctx, "a")
 	_, _, openErr := s.Open(ctx, "a", 0)
-	_, listErr := list(ctx, s)
-	_, _, putErr := put(ctx, s, "a", []byte("x"))
+	_, listErr := calls.List(ctx, s)
+	_, _, putErr := calls.Put(ctx, s, "a", []byte("x"))
 	_, copyErr := s.Copy(ctx, "b", s, etl.Content{Key: "a", Size: 1, Version: "v"}, etl.PutOptions{})
 	for call, err := range map[string]error{"Stat": statErr, "Open": openErr, "List": listErr, "Put": putErr, "Copy": copyErr, "Delete": s.Delete(ctx, "a")} {
 		if !etl.IsFatal(err) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want a fatal error with %q", call, err, want)
 		}
 	}
-}
-
-// quick returns a context in which retries do not wait.
-func quick(t *testing.T) context.Context {
-	return flow.With(t.Context(), flow.New(flow.Settings{Attempts: 3, Backoff: time.Millisecond}))
-}
-
-func noise(n int) []byte {
-	data := make([]byte, n)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	return data
-}
-
-func put(ctx context.Context, s *azurestore.Store, key string, data []byte) (etl.Object, etl.Evidence, error) {
-	return s.Put(ctx, key, bytes.NewReader(data), etl.PutOptions{Size: int64(len(data))})
-}
-
-func mustPut(t *testing.T, s *azurestore.Store, key string, data []byte) etl.Object {
-	t.Helper()
-	object, _, err := put(quick(t), s, key, data)
-	must(t, err)
-	return object
-}
-
-func mustHold(t *testing.T, s *azurestore.Store, key string, want []byte) etl.Object {
-	t.Helper()
-	body, object, err := s.Open(t.Context(), key, 0)
-	must(t, err)
-	defer body.Close()
-	got, err := io.ReadAll(body)
-	must(t, err)
-	if !bytes.Equal(got, want) {
-		t.Errorf("%q holds %d bytes that differ from the %d wanted", key, len(got), len(want))
-	}
-	return object
-}
-
-func list(ctx context.Context, s *azurestore.Store) (objects []etl.Object, err error) {
-	for object, err := range s.List(ctx, "") {
-		if err != nil {
-			return objects, err
-		}
-		objects = append(objects, object)
-	}
-	return objects, nil
 }
 
 func must(t *testing.T, err error) {

@@ -8,19 +8,20 @@ import (
 	"testing"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 	"github.com/waybill/waybill/internal/flow"
 	"github.com/waybill/waybill/internal/testserver"
 )
 
 func BenchmarkSmallObjects(b *testing.B) {
-	s, data := newBucket(b, testserver.Versitygw(b)).store(), noise(16<<10)
+	s, data := newBucket(b, testserver.Versitygw(b)).store(), calls.Noise(16<<10)
 	ctx := flow.With(b.Context(), flow.New(flow.Settings{}))
-	src, _, err := put(ctx, s, "source", data)
+	src, _, err := calls.Put(ctx, s, "source", data)
 	must(b, err)
 	var keys atomic.Int64
 	for name, write := range map[string]func(ctx context.Context, key string) error{
 		"Put": func(ctx context.Context, key string) error {
-			_, _, err := put(ctx, s, key, data)
+			_, _, err := calls.Put(ctx, s, key, data)
 			return err
 		},
 		"Copy": func(ctx context.Context, key string) error {

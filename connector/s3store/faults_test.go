@@ -17,6 +17,7 @@ import (
 
 	"github.com/waybill/waybill/connector/s3store"
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 	"github.com/waybill/waybill/internal/flow"
 )
 
@@ -72,11 +73,11 @@ func TestARefusalIsClassedByItsCodeAndTriedOnce(t *testing.T) {
 			var err error
 			switch c.call {
 			case "Put":
-				_, _, err = put(t.Context(), s, "a", []byte("x"))
+				_, _, err = calls.Put(t.Context(), s, "a", []byte("x"))
 			case "Open":
 				_, _, err = s.Open(t.Context(), "a", 0)
 			case "List":
-				_, err = list(t.Context(), s)
+				_, err = calls.List(t.Context(), s)
 			case "Sweep":
 				err = s.Sweep(t.Context(), []string{"a"})
 			}
@@ -95,9 +96,9 @@ func TestOneDeniedKeyFailsAlone(t *testing.T) {
 		}
 		fake.ServeHTTP(w, r)
 	}).store()
-	unshared := mustPut(t, s, "unshared", []byte("x"))
+	unshared := calls.MustPut(t, s, "unshared", []byte("x"))
 	_, statErr := s.Stat(t.Context(), "secret")
-	_, _, putErr := put(t.Context(), s, "secret", nil)
+	_, _, putErr := calls.Put(t.Context(), s, "secret", nil)
 	_, copyErr := s.Copy(t.Context(), "b", s, etl.Content{Key: "secret", Version: "v"}, etl.PutOptions{})
 	for call, err := range map[string]error{"Stat": statErr, "Put": putErr, "Copy": copyErr} {
 		if classOf(err) != "record" || !errors.Is(err, fs.ErrPermission) {
@@ -125,7 +126,7 @@ func TestASmallObjectTakesOneRequest(t *testing.T) {
 	})
 	b.StorageClass, b.KMSKeyID = "STANDARD_IA", "alias/dam"
 	s := b.store()
-	_, err := s.Copy(t.Context(), "b", s, mustPut(t, s, "a", []byte("x")).Content(s), etl.PutOptions{})
+	_, err := s.Copy(t.Context(), "b", s, calls.MustPut(t, s, "a", []byte("x")).Content(s), etl.PutOptions{})
 	if err != nil || requests.Load() != 2 {
 		t.Errorf("a Put and a Copy took %d requests: %v", requests.Load(), err)
 	}
@@ -135,7 +136,7 @@ func TestAnotherChecksumInTheReplyIsAnError(t *testing.T) {
 	s := mock(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.Header().Set("X-Amz-Checksum-Sha256", "AAAA")
 	}).store()
-	if _, _, err := put(t.Context(), s, "a", []byte("x")); classOf(err) != "transient" {
+	if _, _, err := calls.Put(t.Context(), s, "a", []byte("x")); classOf(err) != "transient" {
 		t.Errorf("got %v, want a transient error", err)
 	}
 }
@@ -149,7 +150,7 @@ func TestAListingDecodesKeysAndNamesProblems(t *testing.T) {
 		<Contents><Key>instant</Key><StorageClass>GLACIER_IR</StorageClass></Contents></ListBucketResult>`
 	const archived = "it is archived and needs a restore before it can be read"
 	for echo, first := range map[string]string{"<EncodingType>url</EncodingType>": "a\x10b c+", "": "a%10b+c%2B"} {
-		got, err := list(t.Context(), mock(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		got, err := calls.List(t.Context(), mock(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			_, _ = io.WriteString(w, "<ListBucketResult><IsTruncated>false</IsTruncated>"+echo+rest)
 		}).store())
 		must(t, err)
@@ -175,7 +176,7 @@ func TestAListingThatFailsOnPageTwoIsRetriedOrAnError(t *testing.T) {
 	} {
 		for _, failures := range []int32{1, 100} {
 			var tries atomic.Int32
-			got, err := list(quick(t), mock(t, func(w http.ResponseWriter, r *http.Request, fake http.Handler) {
+			got, err := calls.List(calls.Quick(t), mock(t, func(w http.ResponseWriter, r *http.Request, fake http.Handler) {
 				if r.Method == http.MethodGet && r.URL.Query().Has("continuation-token") && tries.Add(1) <= failures {
 					fail(w, r)
 					return
@@ -193,13 +194,13 @@ func TestAListingThatFailsOnPageTwoIsRetriedOrAnError(t *testing.T) {
 func (b bucket) filled(t *testing.T, keys ...string) *s3store.Store {
 	s := b.store()
 	for _, key := range keys {
-		mustPut(t, s, key, []byte(key))
+		calls.MustPut(t, s, key, []byte(key))
 	}
 	return s
 }
 
 func TestALostReplyEndsInTheObjectOrAClash(t *testing.T) {
-	data := noise(partSize + 1)
+	data := calls.Noise(partSize + 1)
 	for name, loses := range map[string]func(*http.Request) bool{
 		"begin":  func(r *http.Request) bool { return r.Method == http.MethodPost },
 		"part":   func(r *http.Request) bool { return r.URL.Query().Get("partNumber") == "2" },
@@ -213,14 +214,14 @@ func TestALostReplyEndsInTheObjectOrAClash(t *testing.T) {
 			}
 			fake.ServeHTTP(w, r)
 		})
-		err := etl.Retry(quick(t), func(ctx context.Context) error {
-			_, _, err := put(ctx, b.store(), "a", data)
+		err := etl.Retry(calls.Quick(t), func(ctx context.Context) error {
+			_, _, err := calls.Put(ctx, b.store(), "a", data)
 			return err
 		})
 		if clash := errors.Is(err, fs.ErrExist); !lost.Load() || clash != (name == "commit") || !clash && err != nil {
 			t.Errorf("%s: got %v", name, err)
 		}
-		mustHold(t, b.store(), "a", data)
+		calls.MustHold(t, b.store(), "a", data)
 		if left := b.uploads(t, "a"); left != 0 {
 			t.Errorf("%s: %d uploads are left", name, left)
 		}
@@ -237,7 +238,7 @@ func TestAnUploadThatLosesARaceStartsAgain(t *testing.T) {
 		}
 		fake.ServeHTTP(w, r)
 	}).store()
-	if _, _, err := put(quick(t), s, "a", noise(partSize+1)); classOf(err) != "transient" || commits.Load() != 1 {
+	if _, _, err := calls.Put(calls.Quick(t), s, "a", calls.Noise(partSize+1)); classOf(err) != "transient" || commits.Load() != 1 {
 		t.Errorf("got %v after %d commits, want a transient error after one", err, commits.Load())
 	}
 }
@@ -250,7 +251,7 @@ func TestASilentCopyDoesNotStall(t *testing.T) {
 		}
 		fake.ServeHTTP(w, r)
 	}).store()
-	src := mustPut(t, s, "a", noise(partSize)).Content(s)
+	src := calls.MustPut(t, s, "a", calls.Noise(partSize)).Content(s)
 	must(t, etl.Retry(flow.With(t.Context(), flow.New(flow.Settings{Stall: stall, Attempts: 1})), func(ctx context.Context) error {
 		_, err := s.Copy(ctx, "b", s, src, etl.PutOptions{})
 		return err
@@ -270,8 +271,8 @@ func TestACopyThatTheServerCannotMakeIsLeftToStreaming(t *testing.T) {
 		from *s3store.Store
 		size int
 	}{"another server": {elsewhere, 1}, "no part copies": {here, partSize + 1}} {
-		src := mustPut(t, c.from, name, noise(c.size)).Content(c.from)
-		_, err := here.Copy(quick(t), "copy", c.from, src, etl.PutOptions{})
+		src := calls.MustPut(t, c.from, name, calls.Noise(c.size)).Content(c.from)
+		_, err := here.Copy(calls.Quick(t), "copy", c.from, src, etl.PutOptions{})
 		if _, statErr := here.Stat(t.Context(), "copy"); classOf(err) != "unsupported" || classOf(statErr) != "absent" {
 			t.Errorf("%s: Copy: %v, Stat: %v", name, err, statErr)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/waybill/waybill/connector/s3store"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 	"github.com/waybill/waybill/internal/testserver"
 )
 
@@ -51,8 +52,8 @@ func TestOpenReachesTheServerOfTheEnvironment(t *testing.T) {
 	b := newBucket(t, server)
 	s, err := s3store.Open("s3://" + b.Bucket + "/in")
 	must(t, err)
-	mustPut(t, s.(*s3store.Store), "a", []byte("x"))
-	mustHold(t, b.store(), "in/a", []byte("x"))
+	calls.MustPut(t, s.(*s3store.Store), "a", []byte("x"))
+	calls.MustHold(t, b.store(), "in/a", []byte("x"))
 }
 
 func TestABadLocationSaysWhatToWrite(t *testing.T) {

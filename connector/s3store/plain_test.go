@@ -11,6 +11,7 @@ import (
 
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 )
 
 var (
@@ -48,13 +49,13 @@ func snowball(w http.ResponseWriter, r *http.Request, fake http.Handler) {
 func TestPlainModeSuitsASnowball(t *testing.T) {
 	t.Parallel()
 	b := mock(t, snowball)
-	if _, _, err := put(t.Context(), b.store(), "a", nil); err == nil || !strings.Contains(err.Error(), "set Plain") {
+	if _, _, err := calls.Put(t.Context(), b.store(), "a", nil); err == nil || !strings.Contains(err.Error(), "set Plain") {
 		t.Errorf("without Plain: got %v, want the advice to set it", err)
 	}
 	b.Plain = true
 	connectortest.Store(t, b.store(), "create race")
 	for _, size := range []int{1, partSize + 1} {
-		if _, evidence, err := put(t.Context(), b.store(), fmt.Sprint(size), noise(size)); err != nil || evidence != etl.EvidenceSize {
+		if _, evidence, err := calls.Put(t.Context(), b.store(), fmt.Sprint(size), calls.Noise(size)); err != nil || evidence != etl.EvidenceSize {
 			t.Errorf("%d bytes: got the evidence %q, %v; want size", size, evidence, err)
 		}
 	}
@@ -65,7 +66,7 @@ func TestAPlainListingThatCannotGoOnIsAnError(t *testing.T) {
 		fmt.Fprint(w, "<ListBucketResult><IsTruncated>true</IsTruncated><Contents><Key>a</Key></Contents></ListBucketResult>")
 	})
 	b.Plain = true
-	if got, err := list(t.Context(), b.store()); err == nil || len(got) != 1 {
+	if got, err := calls.List(t.Context(), b.store()); err == nil || len(got) != 1 {
 		t.Errorf("listed %v, %v; want one key and an error", got, err)
 	}
 }

@@ -1,22 +1,16 @@
 package s3store_test
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/waybill/waybill/connector/s3store"
-	"github.com/waybill/waybill/etl"
-	"github.com/waybill/waybill/internal/flow"
 	"github.com/waybill/waybill/internal/testserver"
 )
 
@@ -81,51 +75,6 @@ func refuse(w http.ResponseWriter, r *http.Request, status int, code string) {
 
 func isCommit(r *http.Request) bool {
 	return r.Method == http.MethodPost && r.URL.Query().Has("uploadId")
-}
-
-// quick returns a context in which retries do not wait.
-func quick(t *testing.T) context.Context {
-	return flow.With(t.Context(), flow.New(flow.Settings{Attempts: 3, Backoff: time.Millisecond}))
-}
-
-func noise(n int) []byte {
-	data := make([]byte, n)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	return data
-}
-
-func put(ctx context.Context, s *s3store.Store, key string, data []byte) (etl.Object, etl.Evidence, error) {
-	return s.Put(ctx, key, bytes.NewReader(data), etl.PutOptions{Size: int64(len(data))})
-}
-
-func mustPut(t *testing.T, s *s3store.Store, key string, data []byte) etl.Object {
-	t.Helper()
-	object, _, err := put(quick(t), s, key, data)
-	must(t, err)
-	return object
-}
-
-func mustHold(t *testing.T, s *s3store.Store, key string, want []byte) etl.Object {
-	t.Helper()
-	body, object, err := s.Open(t.Context(), key, 0)
-	must(t, err)
-	defer body.Close()
-	got, err := io.ReadAll(body)
-	must(t, err)
-	if !bytes.Equal(got, want) {
-		t.Errorf("%q holds %d bytes that differ from the %d wanted", key, len(got), len(want))
-	}
-	return object
-}
-
-func list(ctx context.Context, s *s3store.Store) (objects []etl.Object, err error) {
-	for object, err := range s.List(ctx, "") {
-		if err != nil {
-			return objects, err
-		}
-		objects = append(objects, object)
-	}
-	return objects, nil
 }
 
 func must(tb testing.TB, err error) {

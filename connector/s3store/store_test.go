@@ -20,6 +20,7 @@ import (
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/connector/s3store"
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/cloudstore/calls"
 	"github.com/waybill/waybill/internal/testserver"
 )
 
@@ -28,7 +29,7 @@ func TestOnGofakes3(t *testing.T) {
 	b := newBucket(t, testserver.FakeS3(t))
 	b.Prefix = "in/side"
 	connectortest.Store(t, b.store())
-	if _, evidence, err := put(t.Context(), b.store(), "unchecked", []byte("x")); err != nil || evidence != etl.EvidenceSize {
+	if _, evidence, err := calls.Put(t.Context(), b.store(), "unchecked", []byte("x")); err != nil || evidence != etl.EvidenceSize {
 		t.Errorf("got the evidence %q, %v from a server that checks nothing; want size", evidence, err)
 	}
 }
@@ -64,18 +65,18 @@ func conformance(t *testing.T, server testserver.S3) {
 func checksumsAreConfirmed(t *testing.T, server testserver.S3) {
 	s := newBucket(t, server).store()
 	for key, size := range map[string]int{"empty": 0, "small": 100, "one part": partSize, "two parts": partSize + 1} {
-		data := noise(size)
-		if _, evidence, err := put(t.Context(), s, key, data); err != nil || evidence != etl.EvidenceService {
+		data := calls.Noise(size)
+		if _, evidence, err := calls.Put(t.Context(), s, key, data); err != nil || evidence != etl.EvidenceService {
 			t.Errorf("%s: got the evidence %q, %v; want service", key, evidence, err)
 		}
-		mustHold(t, s, key, data)
+		calls.MustHold(t, s, key, data)
 	}
 }
 
 func copyKeepsHeaders(t *testing.T, server testserver.S3) {
 	from, to := newBucket(t, server), newBucket(t, server)
 	for key, size := range map[string]int{"whole": 10, "parts": partSize + 1<<20} {
-		data := noise(size)
+		data := calls.Noise(size)
 		_, err := from.sdk.PutObject(t.Context(), &s3.PutObjectInput{
 			Bucket: &from.Bucket, Key: &key, Body: bytes.NewReader(data), Tagging: new("team=a%20b"),
 			ContentType: new("image/png"), ContentEncoding: new("br"), ContentLanguage: new("de"), CacheControl: new("no-store"),
@@ -90,7 +91,7 @@ func copyKeepsHeaders(t *testing.T, server testserver.S3) {
 		} {
 			copied, err := to.store().Copy(t.Context(), target, from.store(), src.Content(from.store()), opts)
 			must(t, err)
-			if got := mustHold(t, to.store(), target, data); got.Version != copied.Version || strings.Contains(got.Version, "-") != (key == "parts") {
+			if got := calls.MustHold(t, to.store(), target, data); got.Version != copied.Version || strings.Contains(got.Version, "-") != (key == "parts") {
 				t.Errorf("%s: Copy gave the version %s, and Open %s", target, copied.Version, got.Version)
 			}
 			want := headers(t, from, key)
@@ -130,16 +131,16 @@ func copyFindsOddKeys(t *testing.T, server testserver.S3) {
 	s := newBucket(t, server).store()
 	keys := []string{"a+b", "a b", "a%20b", "x%2fy", "é", "e\u0301", "take#2", "why?"}
 	for _, key := range keys {
-		mustPut(t, s, key, []byte(key))
+		calls.MustPut(t, s, key, []byte(key))
 	}
-	listed, err := list(t.Context(), s)
+	listed, err := calls.List(t.Context(), s)
 	if err != nil || len(listed) != len(keys) {
 		t.Fatalf("listed %v, %v; want %q", listed, err, keys)
 	}
 	for _, src := range listed {
 		_, err := s.Copy(t.Context(), "copies/"+src.Key, s, src.Content(s), etl.PutOptions{})
 		must(t, err)
-		mustHold(t, s, "copies/"+src.Key, []byte(src.Key))
+		calls.MustHold(t, s, "copies/"+src.Key, []byte(src.Key))
 	}
 }
 
@@ -167,7 +168,7 @@ func unfinishedUploadLeavesNothing(t *testing.T, server testserver.S3) {
 			begun = b.uploads(t, key) == 1
 			return 0, io.EOF
 		})
-		body := io.MultiReader(bytes.NewReader(noise(partSize+1)), look, c.end)
+		body := io.MultiReader(bytes.NewReader(calls.Noise(partSize+1)), look, c.end)
 		_, _, err := b.store().Put(c.ctx, key, body, etl.PutOptions{Size: 3 * partSize})
 		_, statErr := b.store().Stat(t.Context(), key)
 		if left := b.uploads(t, key); !begun || err == nil || left != 0 || !errors.Is(statErr, fs.ErrNotExist) {
@@ -198,7 +199,7 @@ func gzipIsKept(t *testing.T, server testserver.S3) {
 	_, _, err := b.store().Put(t.Context(), "a", bytes.NewReader(packed.Bytes()), etl.PutOptions{Size: etl.UnknownSize, Encoding: "gzip"})
 	must(t, err)
 	for _, s := range []*s3store.Store{b.store(), s3store.New(s3store.Config{Bucket: b.Bucket, Client: b.sdk})} {
-		if got := mustHold(t, s, "a", packed.Bytes()); got.Encoding != "gzip" {
+		if got := calls.MustHold(t, s, "a", packed.Bytes()); got.Encoding != "gzip" {
 			t.Errorf("the encoding is %q", got.Encoding)
 		}
 	}
@@ -218,11 +219,11 @@ func wrongSettingsAreFatal(t *testing.T, server testserver.S3) {
 	} {
 		b := newBucket(t, server)
 		spoil(&b)
-		ctx, s := quick(t), b.store()
+		ctx, s := calls.Quick(t), b.store()
 		_, statErr := s.Stat(ctx, "a")
 		_, _, openErr := s.Open(ctx, "a", 0)
-		_, listErr := list(ctx, s)
-		_, _, putErr := put(ctx, s, "a", []byte("x"))
+		_, listErr := calls.List(ctx, s)
+		_, _, putErr := calls.Put(ctx, s, "a", []byte("x"))
 		_, copyErr := s.Copy(ctx, "b", s, etl.Content{Key: "a", Size: 1, Version: "v"}, etl.PutOptions{})
 		for call, err := range map[string]error{"Stat": statErr, "Open": openErr, "List": listErr, "Put": putErr, "Copy": copyErr, "Delete": s.Delete(ctx, "a")} {
 			if !etl.IsFatal(err) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
