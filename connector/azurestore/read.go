@@ -41,11 +41,21 @@ func (s *Store) properties(ctx context.Context, key string) (blob.HTTPHeaders, e
 
 // Open implements [etl.Store].
 func (s *Store) Open(ctx context.Context, key string, offset int64) (io.ReadCloser, etl.Object, error) {
+	return s.open(ctx, key, blob.HTTPRange{Offset: offset})
+}
+
+// OpenStart is Open for the first n bytes, and has the service send no more.
+// n must be positive.
+func (s *Store) OpenStart(ctx context.Context, key string, n int64) (io.ReadCloser, etl.Object, error) {
+	return s.open(ctx, key, blob.HTTPRange{Count: n})
+}
+
+func (s *Store) open(ctx context.Context, key string, span blob.HTTPRange) (io.ReadCloser, etl.Object, error) {
 	client, err := s.blob(key)
 	if err != nil {
 		return nil, etl.Object{}, err
 	}
-	r, err := client.DownloadStream(once(ctx), &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset}})
+	r, err := client.DownloadStream(once(ctx), &blob.DownloadStreamOptions{Range: span})
 	if reply, ok := errors.AsType[*azcore.ResponseError](err); ok && reply.StatusCode == http.StatusRequestedRangeNotSatisfiable {
 		return cloudstore.PastTheEnd(ctx, s, key)
 	}
@@ -63,7 +73,7 @@ func (s *Store) Open(ctx context.Context, key string, offset int64) (io.ReadClos
 	if r.ContentLength != nil {
 		object.Size = *r.ContentLength
 	}
-	return cloudstore.Download(r.Body, object, offset, value(r.ContentRange))
+	return cloudstore.Download(r.Body, object, span.Offset, value(r.ContentRange))
 }
 
 // List implements [etl.Store]. The empty blobs that stand for directories are

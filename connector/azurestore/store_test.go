@@ -34,6 +34,7 @@ func TestOnAzurite(t *testing.T) {
 		"a copy heeds both versions":             copyHeedsVersions,
 		"a copy finds odd keys":                  copyFindsOddKeys,
 		"a SAS is enough and stays secret":       sasIsEnough,
+		"a start is read alone":                  func(t *testing.T, p place) { calls.MustPeek(t, p.store()) },
 		"gzip is kept":                           gzipIsKept,
 		"folders and archives are marked":        listingMarksBlobs,
 		"a wrong setting is fatal in every call": wrongSettingsAreFatal,

@@ -75,16 +75,26 @@ func (s *Store) diagnose(ctx context.Context, key string, refusal error) error {
 // Open implements [etl.Store]. A read from the start fails at its end if the
 // bytes differ from a checksum that the service keeps for the whole object.
 func (s *Store) Open(ctx context.Context, key string, offset int64) (io.ReadCloser, etl.Object, error) {
+	if offset == 0 {
+		return s.open(ctx, key, 0, nil)
+	}
+	return s.open(ctx, key, offset, new(fmt.Sprintf("bytes=%d-", offset)))
+}
+
+// OpenStart is Open for the first n bytes, and has the service send no more.
+// n must be positive.
+func (s *Store) OpenStart(ctx context.Context, key string, n int64) (io.ReadCloser, etl.Object, error) {
+	return s.open(ctx, key, 0, new(fmt.Sprintf("bytes=0-%d", n-1)))
+}
+
+func (s *Store) open(ctx context.Context, key string, offset int64, span *string) (io.ReadCloser, etl.Object, error) {
 	client, err := s.clientFor(key)
 	if err != nil {
 		return nil, etl.Object{}, err
 	}
-	in := &s3.GetObjectInput{Bucket: &s.config.Bucket, Key: s.name(key)}
-	if offset > 0 {
-		in.Range = new(fmt.Sprintf("bytes=%d-", offset))
-	}
+	in := &s3.GetObjectInput{Bucket: &s.config.Bucket, Key: s.name(key), Range: span}
 	out, err := client.GetObject(ctx, in, func(o *s3.Options) {
-		if offset > 0 { // some servers send the whole object's checksum with a range
+		if span != nil { // some servers send the whole object's checksum with a range
 			o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		}
 	})

@@ -29,6 +29,7 @@ func TestOnGofakes3(t *testing.T) {
 	b := newBucket(t, testserver.FakeS3(t))
 	b.Prefix = "in/side"
 	connectortest.Store(t, b.store())
+	calls.MustPeek(t, b.store())
 	if _, evidence, err := calls.Put(t.Context(), b.store(), "unchecked", []byte("x")); err != nil || evidence != etl.EvidenceSize {
 		t.Errorf("got the evidence %q, %v from a server that checks nothing; want size", evidence, err)
 	}
@@ -47,6 +48,7 @@ func TestOnRealServers(t *testing.T) {
 				"a copy finds odd keys":                  copyFindsOddKeys,
 				"an unfinished upload leaves nothing":    unfinishedUploadLeavesNothing,
 				"sweep aborts only its keys":             sweepAbortsOnlyItsKeys,
+				"a start is read alone":                  func(t *testing.T, s testserver.S3) { calls.MustPeek(t, newBucket(t, s).store()) },
 				"gzip is kept":                           gzipIsKept,
 				"a wrong setting is fatal in every call": wrongSettingsAreFatal,
 			} {

@@ -12,10 +12,10 @@ import (
 	"github.com/waybill/waybill/internal/httpx"
 )
 
-// Download finishes the reply to a read from offset on. The size of object is
+// Download finishes the reply to a read that starts at offset. The size of object is
 // still the reply's length, and becomes the whole object's.
 func Download(body io.ReadCloser, object etl.Object, offset int64, contentRange string) (io.ReadCloser, etl.Object, error) {
-	if offset > 0 {
+	if offset > 0 || contentRange != "" {
 		span, total, _ := strings.Cut(contentRange, "/")
 		size, err := strconv.ParseInt(total, 10, 64)
 		if err != nil || !strings.HasPrefix(span, fmt.Sprintf("bytes %d-", offset)) {

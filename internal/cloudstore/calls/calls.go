@@ -68,3 +68,26 @@ func List(ctx context.Context, s etl.WritableStore) (objects []etl.Object, err e
 	}
 	return objects, nil
 }
+
+// MustPeek checks that OpenStart gives only the start of objects of several
+// sizes, and describes the whole.
+func MustPeek(t *testing.T, s interface {
+	etl.WritableStore
+	OpenStart(ctx context.Context, key string, n int64) (io.ReadCloser, etl.Object, error)
+},
+) {
+	t.Helper()
+	const n = 100
+	for key, size := range map[string]int{"empty": 0, "shorter": n - 1, "longer": 5 * n} {
+		want := MustPut(t, s, key, Noise(size))
+		body, object, err := s.OpenStart(t.Context(), key, n)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := io.ReadAll(body)
+		_ = body.Close()
+		if err != nil || !bytes.Equal(got, Noise(size)[:min(size, n)]) || object.Size != want.Size || object.Version != want.Version {
+			t.Errorf("%s: got %d bytes of %+v, %v", key, len(got), object, err)
+		}
+	}
+}
