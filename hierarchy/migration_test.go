@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/waybill/waybill/connector"
+	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/etl/etltest"
 	"github.com/waybill/waybill/hierarchy"
@@ -203,6 +204,11 @@ func TestMappingListsEveryNodeByLegacyPath(t *testing.T) {
 	if diff := cmp.Diff(want, string(got)); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestMappingConforms(t *testing.T) {
+	t.Parallel()
+	connectortest.Exporter(t, hierarchy.Mapping{Store: connector.Dir(t.TempDir()), Key: "map.csv"})
 }
 
 func TestASinkGetsTheGeneratedIDOfEachParent(t *testing.T) {
