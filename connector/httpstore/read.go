@@ -26,15 +26,27 @@ var errBeyond = errors.New("the server answered 416 Range Not Satisfiable")
 // Stat implements [etl.Store]. It asks for the file's first byte, since many
 // servers, and all signed URLs, refuse a HEAD request.
 func (s *Store) Stat(ctx context.Context, key string) (etl.Object, error) {
-	r, err := s.get(ctx, key, "bytes=0-0")
-	if errors.Is(err, errBeyond) {
+	body, object, err := s.OpenStart(ctx, key, 1)
+	if err == nil {
+		discard(body)
+	}
+	return object, err
+}
+
+// OpenStart is Open for the first n bytes, and asks the server for no more.
+func (s *Store) OpenStart(ctx context.Context, key string, n int64) (io.ReadCloser, etl.Object, error) {
+	r, err := s.get(ctx, key, fmt.Sprintf("bytes=0-%d", n-1))
+	if errors.Is(err, errBeyond) { // the file is empty
 		r, err = s.get(ctx, key, "")
 	}
 	if err != nil {
-		return etl.Object{}, s.fail(key, err)
+		return nil, etl.Object{}, s.fail(key, err)
 	}
-	discard(r.body)
-	return r.object, nil
+	r.body = struct {
+		io.Reader
+		io.Closer
+	}{io.LimitReader(r.body, n), r.body}
+	return s.readerAt(ctx, r, 0, min(n, r.object.Size))
 }
 
 // Open implements [etl.Store]. If the server ignores the range that it is
@@ -54,11 +66,15 @@ func (s *Store) Open(ctx context.Context, key string, offset int64) (io.ReadClos
 	if err != nil {
 		return nil, etl.Object{}, s.fail(key, err)
 	}
+	return s.readerAt(ctx, r, offset, r.object.Size-offset)
+}
+
+func (s *Store) readerAt(ctx context.Context, r reply, offset, length int64) (io.ReadCloser, etl.Object, error) {
 	if err := skip(ctx, r.body, offset-r.start); err != nil {
 		r.body.Close()
-		return nil, etl.Object{}, s.fail(key, err)
+		return nil, etl.Object{}, s.fail(r.object.Key, err)
 	}
-	return &reader{r.body, s, key, r.object.Size - offset}, r.object, nil
+	return &reader{r.body, s, r.object.Key, length}, r.object, nil
 }
 
 // A reply is a file, or the part of it from start on.

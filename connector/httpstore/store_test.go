@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,11 +15,18 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/connector/httpstore"
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/flow"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
+	m.Run()
+}
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
 	t.Helper()
@@ -100,6 +108,29 @@ func TestBrokenDownloadResumes(t *testing.T) {
 				t.Errorf("got %q, %v; want error %q", got, err, tt.wantErr)
 			}
 		})
+	}
+}
+
+func TestServerGetsTheKeyAsItIs(t *testing.T) {
+	store := httpstore.New(httpstore.Config{Base: serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.Path) }) + "/base"})
+	rapid.Check(t, func(rt *rapid.T) {
+		key := rapid.StringOfN(rapid.RuneFrom([]rune("a2 +%#?&;:/.\\é\n")), 1, 8, -1).Draw(rt, "key")
+		got, err := read(t, store, key)
+		if refused := errors.Is(err, fs.ErrNotExist) && strings.Contains(key, "."); !refused && (got != "/base/"+key || strings.Contains(got+"/", "/../")) {
+			rt.Fatalf("the server got %q, %v", got, err)
+		}
+	})
+}
+
+func TestOpenStartAsksForNoMore(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) { send(w, r, r.Header.Get("Range")+" and the rest") })
+	body, object, err := httpstore.New(httpstore.Config{Base: url}).OpenStart(t.Context(), "a", 9)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	if got, err := io.ReadAll(body); string(got) != "bytes=0-8" || object.Size != 22 || err != nil {
+		t.Errorf("got %q of %d bytes, %v", got, object.Size, err)
 	}
 }
 

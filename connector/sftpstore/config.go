@@ -24,7 +24,7 @@ type Config struct {
 	// User is the account on the server.
 	User string
 	// Dir is the folder that holds the keys. Unless it starts with "/", it is
-	// relative to the folder in which the login starts.
+	// relative to the folder in which the login starts, for which "~" can stand.
 	Dir string
 
 	// Identity is the path of a private key, and Passphrase unlocks it.
@@ -80,8 +80,8 @@ func parseLocation(location string) (Config, error) {
 		return Config{}, errors.New("it must name a user and a host, as in sftp://user@host/dir")
 	}
 	cfg := Config{Host: u.Host, User: u.User.Username(), Dir: u.Path}
-	if rest, ok := strings.CutPrefix(u.Path+"/", "/~/"); ok {
-		cfg.Dir = strings.TrimLeft(rest, "/")
+	if strings.HasPrefix(u.Path+"/", "/~/") {
+		cfg.Dir = u.Path[1:]
 	}
 	// A plus is common in paths and a space is not, so a plus stays a plus.
 	query, err := url.ParseQuery(strings.ReplaceAll(u.RawQuery, "+", "%2B"))

@@ -80,7 +80,7 @@ func (s *Store) open(ctx context.Context, key, name string, done func()) (*reade
 	return r, nil
 }
 
-// A reader keeps several requests in flight, from its first Read on.
+// A reader keeps several requests in flight.
 type reader struct {
 	ctx     context.Context
 	store   *Store
@@ -99,7 +99,7 @@ type reader struct {
 
 func (r *reader) Read(p []byte) (int, error) {
 	if r.err == nil && r.used == len(r.chunk) {
-		if r.err = r.advance(); r.err != nil && r.err != io.EOF { //nolint:errorlint // advance returns it bare
+		if r.err = r.advance(len(p)); r.err != nil && r.err != io.EOF { //nolint:errorlint // advance returns it bare
 			r.err = r.store.fail("read", r.object.Key, r.err)
 		}
 	}
@@ -113,16 +113,18 @@ func (r *reader) Read(p []byte) (int, error) {
 
 // advance moves to the next chunk. It hands out the last one only if the file
 // is still the version that was opened.
-func (r *reader) advance() (err error) {
+func (r *reader) advance(wanted int) (err error) {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
+	inFlight := fileChunks
 	if !r.started {
 		r.started = true
 		r.store.transfers.Add(1)
+		inFlight = wanted/chunkSize + 1 // the caller may want only the file's start
 	}
 	r.recycle()
-	for r.next < r.object.Size && len(r.pending) < window(r.store.transfers.Load()) {
+	for r.next < r.object.Size && len(r.pending) < min(inFlight, window(r.store.transfers.Load())) {
 		offset, size := r.next, min(r.object.Size-r.next, chunkSize)
 		r.pending = append(r.pending, ask(func() ([]byte, error) { return r.fetch(offset, size) }))
 		r.next += size

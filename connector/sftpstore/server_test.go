@@ -6,6 +6,7 @@ import (
 	"crypto/ed25519"
 	"encoding/pem"
 	"errors"
+	"flag"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -35,6 +36,7 @@ func TestMain(m *testing.M) {
 	os.Setenv("HOME", home)
 	os.Setenv("USERPROFILE", home)
 	os.Unsetenv("SSH_AUTH_SOCK")
+	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
 	m.Run()
 }
 

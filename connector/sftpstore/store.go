@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"path"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -39,6 +40,9 @@ type Store struct {
 
 // New returns a store that connects when it is first used.
 func New(cfg Config) *Store {
+	if rest, ok := strings.CutPrefix(cfg.Dir+"/", "~/"); ok {
+		cfg.Dir = strings.TrimLeft(rest, "/")
+	}
 	s := &Store{location: cfg.location(), dir: path.Clean(cfg.Dir), pool: &pool{cfg: cfg}}
 	if cfg.Client != nil {
 		s.pool.sessions = []*session{{Client: cfg.Client}}

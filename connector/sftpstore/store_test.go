@@ -19,6 +19,7 @@ import (
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/errgroup"
+	"pgregory.net/rapid"
 
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/connector/sftpstore"
@@ -206,6 +207,39 @@ func TestServerThatAllowsOneOfEverything(t *testing.T) {
 		}
 		return err
 	})
+}
+
+func TestAnyOffsetAndBufferGiveTheRestOfTheFile(t *testing.T) {
+	s := start(t, &server{})
+	store, data := open(t, s.config), noise(200_000)
+	rapid.Check(t, func(rt *rapid.T) {
+		size := rapid.IntRange(0, 5).Draw(rt, "chunks")<<15 + rapid.IntRange(0, 2).Draw(rt, "more")
+		offset := rapid.IntRange(0, size).Draw(rt, "offset")
+		write(t, filepath.Join(s.dir, "a"), data[:size])
+		body, _, err := store.Open(t.Context(), "a", int64(offset))
+		if err != nil {
+			rt.Fatal(err)
+		}
+		defer body.Close()
+		var got bytes.Buffer
+		_, err = io.CopyBuffer(struct{ io.Writer }{&got}, body, make([]byte, rapid.IntRange(1, 100_000).Draw(rt, "buffer")))
+		if err != nil || !bytes.Equal(got.Bytes(), data[offset:size]) {
+			rt.Fatalf("got %d bytes, %v", got.Len(), err)
+		}
+	})
+}
+
+func TestReadingTheStartOfAFileFetchesLittle(t *testing.T) {
+	s := start(t, &server{})
+	write(t, filepath.Join(s.dir, "a"), noise(1<<20))
+	store := open(t, s.config)
+	body := must(etl.OpenFile(t.Context(), store, "a"))
+	must(body.Read(make([]byte, 4096)))
+	body.Close()
+	must(store.Stat(t.Context(), "a")) // its reply comes after all others
+	if received := s.proxy.Passed(faultproxy.ToClient); received > 64<<10 {
+		t.Errorf("the server sent %d bytes", received)
+	}
 }
 
 func TestFileThatEndsEarlyIsAnError(t *testing.T) {
