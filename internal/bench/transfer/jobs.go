@@ -51,27 +51,36 @@ func (b *bench) staged(to target, f files) place {
 	return p
 }
 
+func renamed(f files) files {
+	f.key = func(i int) string { return fmt.Sprintf("shelf-%02d/asset-%d.bin", i%50, i) }
+	return f
+}
+
+// lines returns a line for each file, made of its key in source and its wanted key.
+func (c course) lines(source files, line func(from, to string) string) string {
+	var text strings.Builder
+	for i := range source.count {
+		fmt.Fprintln(&text, line(source.key(i), c.want.key(i)))
+	}
+	return text.String()
+}
+
+func (c course) mapping(source files) string {
+	return c.writeFile("mapping.csv", "from,to\n"+c.lines(source, func(from, to string) string { return from + "," + to }))
+}
+
 func mappedCopy(b *bench) heat {
 	source := b.smallFiles(5000)
-	c := course{b, b.s3(true), source}
-	c.want.key = func(i int) string { return fmt.Sprintf("shelf-%02d/asset-%d.bin", i%50, i) }
+	c := course{b, b.s3(true), renamed(source)}
 	from := b.staged(c.to, source)
-	lines := func(line func(from, to string) string) string {
-		var text strings.Builder
-		for i := range source.count {
-			fmt.Fprintln(&text, line(source.key(i), c.want.key(i)))
-		}
-		return text.String()
-	}
-	mapping := b.writeFile("mapping.csv", "from,to\n"+lines(func(from, to string) string { return from + "," + to }))
 	s5cmd := c.s5cmd(func(to place) []string {
-		return []string{"run", b.writeFile("commands.txt", lines(func(fromKey, toKey string) string {
+		return []string{"run", b.writeFile("commands.txt", c.lines(source, func(fromKey, toKey string) string {
 			return fmt.Sprintf("cp %s/%s %s/%s", from.location, fromKey, to.location, toKey)
 		}))}
 	})
 	return heat{
 		fmt.Sprintf("%d server-side copies of 16 KiB to mapped names, %v a round trip", source.count, roundTrip), source.count,
-		slices.Concat([]race.Runner{c.waybill("move", "--from", from.location, "--mapping", mapping)}, c.rclones(c.rcloneBatch(from, source)), []race.Runner{s5cmd}),
+		slices.Concat([]race.Runner{c.waybill("move", "--from", from.location, "--mapping", c.mapping(source))}, c.rclones(c.rcloneBatch(from, source)), []race.Runner{s5cmd}),
 	}
 }
 
@@ -83,10 +92,12 @@ func largeFile(b *bench) heat {
 	}}
 }
 
+// millionFiles is for peak memory, so it has a mapping, which is held there.
 func millionFiles(b *bench) heat {
-	c := course{b, b.folders, files{count: b.scaled(1_000_000), size: 16, key: inFoldersOf(1000)}}
-	return heat{fmt.Sprintf("%d files of 16 bytes, folder to folder", c.want.count), c.want.count, []race.Runner{
-		c.waybill("move", "--from", b.folderOf(c.want).location),
+	source := files{count: b.scaled(1_000_000), size: 16, key: inFoldersOf(1000)}
+	c := course{b, b.folders, renamed(source)}
+	return heat{fmt.Sprintf("%d files of 16 bytes to mapped names, folder to folder", source.count), source.count, []race.Runner{
+		c.waybill("move", "--from", b.folderOf(source).location, "--mapping", c.mapping(source)),
 	}}
 }
 

@@ -59,7 +59,7 @@ func (c course) waybill(example string, flags ...string) race.Runner {
 			if err := lap.Run(stage(name)); err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "      %s: %s\n", name, race.Seconds(lap.Time-before))
+			fmt.Fprintf(os.Stderr, "      %s: %s, peak so far %d MB\n", name, race.Seconds(lap.Time-before), lap.Peak/1e6)
 		}
 		return lap.RunExtra(stage("verify"))
 	})
