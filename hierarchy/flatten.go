@@ -83,6 +83,7 @@ func (f Flatten) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer,
 		if p := t.nodes[i].parent; p != none {
 			parent = t.nodes[p].ID
 		}
+		_, _ = r.Field(f.Parent), r.Field(f.Name) // tells the report which fields feed the path
 		r.Path = e.Path
 		r.SetText(parentField, parent)
 		r.SetText(LegacyField, e.Legacy...)

@@ -75,6 +75,7 @@ func (w Rewrite) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer,
 			return err
 		}
 		e := t.entry(i)
+		_ = r.Field(LegacyField) // tells the report which field feeds the path
 		r.Path = e.Path
 		r.SetText(TitlesField, e.Titles...)
 		if w.Refs {
