@@ -55,9 +55,9 @@ func positive(n *int) func(string) error {
 	}
 }
 
-var sizeSpelling = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?i:([KMGT])(?:i?B)?|B)?(?:/s)?$`)
+var sizeSpelling = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([KMGTkmgt])(?:i?B)?|B)?(?:/s)?$`)
 
-// size parses a number of bytes, where K is 1024.
+// size parses a number of bytes, where K is 1024. "4Mb" is refused, as it may mean bits.
 func size(n *int64) func(string) error {
 	return func(text string) error {
 		if m := sizeSpelling.FindStringSubmatch(text); m != nil {

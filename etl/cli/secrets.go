@@ -13,6 +13,9 @@ const secretWords = `passw|passphrase|pwd|token|secret|credential|signature|(api
 
 var (
 	secretName = regexp.MustCompile(`(?i)` + secretWords + `|(^|[-_.])(pass|pw|sas|sig|auth|authorization|bearer|cookie|header)($|[-_.])`)
+	urlStart   = regexp.MustCompile(`^\s*[\w+.:-]+://`)
+	// unendedUser is an address whose "port" is no number, but the start of a password.
+	unendedUser = regexp.MustCompile(`://[^/@\[]*:\d*[^\d/@][^@]*$`)
 	// urlUser reaches to the last "@", since people leave passwords unescaped.
 	urlUser = regexp.MustCompile(`(?s)(://).*@`)
 	// bareUser is the start of a DSN without a scheme, as in "user:pass@tcp(host)/db"
@@ -31,14 +34,15 @@ func redact(name, value string) string {
 	if value != "" && secretName.MatchString(name) {
 		return masked
 	}
-	if !strings.Contains(value, "://") {
-		return redactPairs(bareUser.ReplaceAllStringFunc(value, func(user string) string {
-			return masked + user[strings.LastIndex(user, "@"):]
-		}))
+	if !urlStart.MatchString(value) {
+		value = bareUser.ReplaceAllStringFunc(value, func(user string) string { return masked + user[strings.LastIndex(user, "@"):] })
+		return urlUser.ReplaceAllString(redactPairs(value), "$1"+masked+"@")
 	}
 	address, query, found := strings.Cut(value, "?")
 	if before, _, ok := strings.Cut(query, "@"); ok && !strings.Contains(before, "=") { // a "?" in the password
 		address, query, found = strings.Cut(urlUser.ReplaceAllString(value, "$1"+masked+"@"), "?")
+	} else if ok && unendedUser.MatchString(address) { // or perhaps, so nothing is safe to keep
+		return urlStart.FindString(value) + masked
 	}
 	address = redactPairs(urlUser.ReplaceAllString(address, "$1"+masked+"@"))
 	if !found {

@@ -20,15 +20,15 @@ func (s *session) runAll() command {
 		usage: "run", summary: "Extract, transform, load, verify and report; safe to repeat", flags: flags, creates: true, loads: true,
 		run: func(ctx context.Context, _ []string) error {
 			err := s.work.Run(ctx, opts)
-			if errors.Is(err, etl.ErrSourceChanged) {
-				return fmt.Errorf("%w\nto finish what was reviewed:  %s\nto take the change:           %s", etl.ErrSourceChanged, s.suggest("load"), s.suggest("run --refresh"))
-			}
 			if ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
 			// A run that stopped early gets its page too, lest an older one pass for current.
 			var unwritten error
 			s.report, unwritten = report.WritePage(ctx, s.work)
+			if errors.Is(err, etl.ErrSourceChanged) {
+				return fmt.Errorf("%w\nto finish what was reviewed:  %s\nto take the change:           %s", etl.ErrSourceChanged, s.suggest("load"), s.suggest("run --refresh"))
+			}
 			s.verified = true
 			return s.conclude(ctx, cmp.Or(err, unwritten), isComplete)
 		},

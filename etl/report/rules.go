@@ -19,7 +19,7 @@ type sample struct{ ID, Field, Old, New string }
 
 // describeRules looks up the changes of each rule's sample records.
 func (r *writer) describeRules(ctx context.Context, e *entity) error {
-	const changesOfSample = 3
+	const changesOfSample = 2
 	changesOf := map[string][]etl.Change{}
 	for _, effect := range e.After.Rules {
 		described := rule{RuleEffect: effect}
@@ -37,6 +37,9 @@ func (r *writer) describeRules(ctx context.Context, e *entity) error {
 				}
 			}
 			changes := slices.DeleteFunc(slices.Clone(changesOf[id]), func(c etl.Change) bool { return c.Rule != effect.Name })
+			if i := slices.IndexFunc(changes, func(c etl.Change) bool { return c.Field == etl.PathField }); i > 0 {
+				changes = slices.Concat(changes[i:i+1], changes[:i]) // the path tells most
+			}
 			for _, c := range changes[:min(len(changes), changesOfSample)] {
 				described.Changes = append(described.Changes, sample{id, c.Field, side(c.Field, c.Old), side(c.Field, c.New)})
 			}

@@ -11,17 +11,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/waybill/waybill/etl"
 )
 
 // Number returns a count with a comma between its thousands.
-func Number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func Number(n int64) string { return humanize.Comma(n) }
 
 // Count returns a number with its noun, which must have a regular plural.
 func Count(n int64, noun string) string {
@@ -40,16 +36,7 @@ func Share(part, whole int64) string {
 }
 
 // Bytes returns a size such as "1.5 MiB".
-func Bytes(n int64) string {
-	size, unit := float64(n), -1
-	for ; size >= 1024; size /= 1024 {
-		unit++
-	}
-	if unit < 0 {
-		return fmt.Sprintf("%d B", n)
-	}
-	return fmt.Sprintf("%.1f %ciB", size, "KMGTPE"[unit])
-}
+func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 
 // Time returns a moment in UTC, to the second.
 func Time(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
