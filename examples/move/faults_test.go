@@ -56,8 +56,8 @@ func finish(t *testing.T, work *etl.Work, failed int) {
 	succeed(t, work.Load(t.Context(), etl.LoadOptions{}), work.Verify(t.Context(), etl.VerifyOptions{}))
 	status := must(work.Status(t.Context()))
 	if files := status.Entities[0]; int(files.Failed) != failed || files.Pending != 0 || status.Complete != (failed == 0) {
-		for problem := range work.Problems(t.Context(), "files") {
-			t.Logf("%+v", problem)
+		for problem, err := range work.Problems(t.Context(), "files") {
+			t.Logf("%+v %v", problem, err)
 		}
 		t.Errorf("got %+v; want %d failed", files, failed)
 	}
