@@ -33,7 +33,6 @@ type Database struct {
 	*sql.DB
 	dialect  Dialect
 	location string
-	recent   memory
 
 	mu     sync.Mutex
 	tables map[string]*description

@@ -49,7 +49,7 @@ func TestTroubleForEveryRecordIsFatal(t *testing.T) {
 	onEach(t, func(t *testing.T, fresh func(testing.TB) *fixture) {
 		for want, spoil := range map[string]func(f *fixture){
 			`has no table "part"`:  func(f *fixture) { f.sink.Create = "" },
-			`has no column "nmae"`: func(f *fixture) { f.sink.Columns = []string{"code", "nmae"} },
+			`has no column "title"`: func(f *fixture) { f.sink.Columns = []string{"code", "title"} },
 			"has no Key":           func(f *fixture) { f.sink.Key = nil },
 			"price":                func(f *fixture) { f.write(&etl.Item{Record: part("B", "Nut", "", "")}); f.exec("DROP TABLE price") },
 			"login": func(f *fixture) {

@@ -42,7 +42,7 @@ func TestSinkConforms(t *testing.T) {
 			Count: func() (int, error) { return strconv.Atoi(f.query("SELECT count(*) FROM part")) },
 			Adapt: func(r *etl.Record) { *r = *part(r.ID, r.Get("title"), "ea", "1.50") },
 			Spoil: func(r *etl.Record) { r.SetText("unit", "bad") },
-		})
+		}, "lost reply") // the suite hides etl.Prober; see TestAfterBrokenConnectionsWeKnowOurRows
 	})
 }
 
@@ -104,7 +104,7 @@ func TestRefsFeedForeignKeys(t *testing.T) {
 	})
 }
 
-func TestBrokenConnectionsLeaveOneRowThatIsOurs(t *testing.T) {
+func TestAfterBrokenConnectionsWeKnowOurRows(t *testing.T) {
 	fresh := postgres(t)
 	for name, fault := range map[string]faultproxy.Fault{
 		"before the insert":     {Action: faultproxy.Reset, Direction: faultproxy.ToServer, Match: `INSERT INTO "price"`},
@@ -121,6 +121,7 @@ func TestBrokenConnectionsLeaveOneRowThatIsOurs(t *testing.T) {
 			defer proxy.Close()
 			u.Host = proxy.Addr()
 			proxy.Inject(fault)
+			direct.exec(partTables + "; INSERT INTO part (code, name) VALUES ('P000003', 'Bolt no. 3'); INSERT INTO price SELECT id, 'ea', 3.5 FROM part")
 			f := newFixture(t, u.String())
 			w := etltest.Run(t, f.migration(parts(20)...))
 			if proxy.Armed() > 0 {
@@ -128,7 +129,7 @@ func TestBrokenConnectionsLeaveOneRowThatIsOurs(t *testing.T) {
 			}
 			direct.expect("SELECT count(*) FROM part", "20")
 			f.rollBack(w)
-			direct.expect("SELECT count(*) FROM part", "0")
+			direct.expect("SELECT code FROM part", "P000003")
 		})
 	}
 }

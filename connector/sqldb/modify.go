@@ -59,26 +59,31 @@ func (s *session) update(ctx context.Context, stored, want rowSet) error {
 	return err
 }
 
-// remove deletes a record's rows from one table. It refuses if other rows refer
+// remove deletes records' rows from one table. It refuses if other rows refer
 // to them, which the database might otherwise delete too, or leave dangling.
-func (s *session) remove(ctx context.Context, t *table, id cell) error {
-	link := quote(t.columns[t.link].name) + " = "
-	for _, r := range t.referrers {
-		st := s.statement("SELECT 1 FROM " + r.table + " AS referrer JOIN " + t.quoted + " AS referred ON " + r.join)
-		if st.bind(" WHERE referred."+link, id); r.table == t.spelled {
-			st.bind(" AND NOT referrer."+link, id)
+func (s *session) remove(ctx context.Context, t *table, ids ...cell) error {
+	link := quote(t.columns[t.link].name)
+	for chunk := range slices.Chunk(ids, s.rowsAtOnce(1)) {
+		for _, r := range t.referrers {
+			st := s.statement("SELECT referred." + link + " FROM " + r.table + " AS referrer JOIN " + t.quoted + " AS referred ON " + r.join)
+			if r.table == t.spelled {
+				st.WriteString(" AND referrer." + link + " <> referred." + link)
+			}
+			st.whereIn("referred."+link, len(chunk), func(i int) cell { return chunk[i] })
+			st.WriteString(" LIMIT 1")
+			if rows, err := s.run(ctx, t, st, []int{t.link}); err != nil {
+				return err
+			} else if len(rows) > 0 {
+				return fmt.Errorf("its row in %s has %w: a row in %s refers to it", t.Table, etl.ErrChanged, r.table)
+			}
 		}
-		st.WriteString(" LIMIT 1")
-		if rows, err := s.run(ctx, t, st, []int{t.link}); err != nil {
+		st := s.statement("DELETE FROM " + t.quoted)
+		st.whereIn(link, len(chunk), func(i int) cell { return chunk[i] })
+		if _, err := s.run(ctx, t, st, nil); err != nil {
 			return err
-		} else if len(rows) > 0 {
-			return fmt.Errorf("its row in %s has %w: a row in %s refers to it", t.Table, etl.ErrChanged, r.table)
 		}
 	}
-	st := s.statement("DELETE FROM " + t.quoted)
-	st.bind(" WHERE "+link, id)
-	_, err := s.run(ctx, t, st, nil)
-	return err
+	return nil
 }
 
 // respell has the database spell the cells that only it can, so that they compare.

@@ -29,6 +29,9 @@ func TestOnlyOurUntouchedRowsAreChanged(t *testing.T) {
 		{name: "an overwritten row stays foreign", before: foreign, item: etl.Item{Record: renamed, Overwrite: true}, adopted: true, want: nut},
 		{name: "in doubt, an equal row is kept", before: foreign, item: etl.Item{Record: same, InDoubt: true}, adopted: true, want: bolt},
 		{name: "in doubt, a different row conflicts", before: foreign, item: etl.Item{Record: renamed, InDoubt: true}, conflict: true, want: bolt},
+		{name: "in doubt, an equal row under a free key is ours", before: foreign, item: etl.Item{Record: same, InDoubt: true, KeyWasFree: true}, want: bolt},
+		{name: "in doubt, a different row under a free key conflicts", before: foreign,
+			item: etl.Item{Record: renamed, InDoubt: true, KeyWasFree: true}, conflict: true, want: bolt},
 		{name: "in doubt, an absent row is written", item: etl.Item{Record: same, InDoubt: true}, want: bolt},
 		{name: "an adopted row is not updated", before: foreign, loaded: true, item: etl.Item{Record: renamed}, conflict: true, want: bolt},
 		{name: "an adopted row keeps its key", before: foreign, loaded: true, item: etl.Item{Record: moved}, want: bolt + "; B Bolt ea 1.50"},
@@ -97,5 +100,28 @@ func TestVerifyAndUndoNoticeOthers(t *testing.T) {
 				f.expect("SELECT count(*) FROM part", tt.left)
 			})
 		}
+	})
+}
+
+func TestABatchIsUndoneWholeOrNotAtAll(t *testing.T) {
+	onEach(t, func(t *testing.T, fresh func(testing.TB) *fixture) {
+		f := fresh(t)
+		var items []*etl.Item
+		for _, r := range parts(300) {
+			items = append(items, &etl.Item{Record: r})
+		}
+		receipts, err := f.sink.WriteBatch(t.Context(), items)
+		if err != nil {
+			t.Fatal(err)
+		}
+		f.exec("CREATE TABLE sale (part bigint REFERENCES part); INSERT INTO sale SELECT id FROM part WHERE code = 'P000299'")
+		if err := f.sink.UndoBatch(t.Context(), receipts); !errors.Is(err, etl.ErrChanged) {
+			t.Errorf("got %v, want ErrChanged", err)
+		}
+		f.expect("SELECT count(*) FROM price", "300")
+		if err := f.sink.UndoBatch(t.Context(), receipts[:299]); err != nil {
+			t.Error(err)
+		}
+		f.expect(allParts, "P000299 Bolt no. 299 ea 299.50")
 	})
 }

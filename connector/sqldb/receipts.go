@@ -19,45 +19,54 @@ func (s Sink) Verify(ctx context.Context, item *etl.Item) error {
 	if err != nil {
 		return err
 	}
-	return (&session{layout: l, querier: s.DB}).check(ctx, *item.Previous)
+	found, err := (&session{layout: l, querier: s.DB}).unchanged(ctx, []etl.Receipt{*item.Previous})
+	if err == nil && len(found) == 0 {
+		return fmt.Errorf("%s: the row is gone: %w", s.Table, fs.ErrNotExist)
+	}
+	return err
 }
 
 // Undo implements [etl.Undoer]. It also leaves a record to whose rows a foreign
 // key points from any other row.
 func (s Sink) Undo(ctx context.Context, receipt etl.Receipt) error {
+	return s.UndoBatch(ctx, []etl.Receipt{receipt})
+}
+
+// UndoBatch is [Sink.Undo] for all the receipts or none, in one transaction.
+func (s Sink) UndoBatch(ctx context.Context, receipts []etl.Receipt) error {
 	l, err := s.layout(ctx, false)
 	if err != nil {
 		return err
 	}
 	return l.transact(ctx, false, func(s *session) error {
-		if err := s.check(ctx, receipt); errors.Is(err, errMissing) {
-			return nil
-		} else if err != nil {
-			return err
+		ids, err := s.unchanged(ctx, receipts)
+		for i := len(s.tables) - 1; i >= 0 && err == nil; i-- {
+			err = s.remove(ctx, &s.tables[i], ids...)
 		}
-		for i := len(s.tables) - 1; i >= 0; i-- {
-			if err := s.remove(ctx, &s.tables[i], s.idCell(receipt.ID)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return err
 	})
 }
 
-var errMissing = fmt.Errorf("the row is gone: %w", fs.ErrNotExist)
-
-func (s *session) check(ctx context.Context, receipt etl.Receipt) error {
-	id, table := s.idCell(receipt.ID), s.tables[0].Table
-	found, err := s.readIDs(ctx, id)
+// unchanged returns the IDs of the receipts whose rows are there, and fails if
+// one of those has changed.
+func (s *session) unchanged(ctx context.Context, receipts []etl.Receipt) (present []cell, err error) {
+	ids := make([]cell, len(receipts))
+	for i, receipt := range receipts {
+		ids[i] = s.idCell(receipt.ID)
+	}
+	found, err := s.readIDs(ctx, ids...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	stored := found[id.text]
-	if stored == nil {
-		return fmt.Errorf("%s: %w", table, errMissing)
+	for i, id := range ids {
+		stored := found[id.text]
+		if stored == nil {
+			continue
+		}
+		if _, same := s.compare(stored, receipts[i]); !same {
+			return nil, fmt.Errorf("%s: the record's rows have %w since they were loaded", s.tables[0].Table, etl.ErrChanged)
+		}
+		present = append(present, id)
 	}
-	if _, unchanged := s.compare(stored, receipt); !unchanged {
-		return fmt.Errorf("%s: the record's rows have %w since they were loaded", table, etl.ErrChanged)
-	}
-	return nil
+	return present, nil
 }

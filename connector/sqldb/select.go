@@ -23,21 +23,22 @@ func (s *session) selection(t *table, indexes []int) string {
 	return strings.Join(list, ", ")
 }
 
-// selectRows returns the rows whose columns at the indexes equal one of the tuples.
-func (s *session) selectRows(ctx context.Context, t *table, by []int, tuples []row) (found []row, err error) {
+func (t *table) everyColumn() []int {
 	all := make([]int, len(t.columns))
 	for i := range all {
 		all[i] = i
 	}
+	return all
+}
+
+// selectRows returns the columns at gives, of the rows whose columns at by equal one of the tuples.
+func (s *session) selectRows(ctx context.Context, t *table, gives, by []int, tuples []row) (found []row, err error) {
 	for chunk := range slices.Chunk(tuples, s.rowsAtOnce(len(by))) {
-		st := s.statement("SELECT " + s.selection(t, all) + " FROM " + t.quoted + " WHERE ")
+		st := s.statement("SELECT " + s.selection(t, gives) + " FROM " + t.quoted)
 		if len(by) == 1 {
-			st.WriteString(quote(t.columns[by[0]].name) + " IN (")
-			for i, tuple := range chunk {
-				st.bind(between(i, ", "), tuple[0])
-			}
-			st.WriteString(")")
+			st.whereIn(quote(t.columns[by[0]].name), len(chunk), func(i int) cell { return chunk[i][0] })
 		} else {
+			st.WriteString(" WHERE ")
 			for i, tuple := range chunk {
 				st.WriteString(between(i, " OR "))
 				for j, at := range by {
@@ -46,7 +47,7 @@ func (s *session) selectRows(ctx context.Context, t *table, by []int, tuples []r
 			}
 		}
 		st.WriteString(s.lock)
-		rows, err := s.run(ctx, t, st, all)
+		rows, err := s.run(ctx, t, st, gives)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +58,7 @@ func (s *session) selectRows(ctx context.Context, t *table, by []int, tuples []r
 
 // read returns the records whose main row has one of the tuples, with their children.
 func (s *session) read(ctx context.Context, by []int, tuples []row) ([]rowSet, error) {
-	mains, err := s.selectRows(ctx, &s.tables[0], by, tuples)
+	mains, err := s.selectRows(ctx, &s.tables[0], s.tables[0].everyColumn(), by, tuples)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (s *session) read(ctx context.Context, by []int, tuples []row) ([]rowSet, e
 	}
 	for i := 1; i < len(s.tables); i++ {
 		t := &s.tables[i]
-		rows, err := s.selectRows(ctx, t, []int{t.link}, ids)
+		rows, err := s.selectRows(ctx, t, t.everyColumn(), []int{t.link}, ids)
 		if err != nil {
 			return nil, err
 		}

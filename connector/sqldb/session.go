@@ -73,6 +73,15 @@ func (st *statement) bind(before string, c cell) {
 	}
 }
 
+// whereIn asks that a column hold one of n cells.
+func (st *statement) whereIn(column string, n int, at func(i int) cell) {
+	st.WriteString(" WHERE " + column + " IN (")
+	for i := range n {
+		st.bind(between(i, ", "), at(i))
+	}
+	st.WriteByte(')')
+}
+
 // between returns sep for each item of a list but the first.
 func between(i int, sep string) string {
 	if i == 0 {

@@ -17,8 +17,7 @@ import (
 // that is not ours has a record's key, it is adopted if it holds the same
 // values, and is an [etl.ErrConflict] otherwise. A changed record updates its
 // rows, its key included, unless someone has changed them since our receipt.
-// After a crash, a row without a receipt may be ours or not, so it is adopted:
-// rollback leaves it, and to change it takes the operator's leave to overwrite.
+// After a crash, an equal row is ours if its key was free before we wrote.
 //
 // Each write is read back before it is committed. A value that its column
 // would change, such as a decimal that it rounds, fails the record.

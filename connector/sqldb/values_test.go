@@ -122,6 +122,10 @@ func TestKeysThatTheDatabaseJoinsAreNotOverwritten(t *testing.T) {
 		if _, err := f.sink.WriteBatch(t.Context(), []*etl.Item{item("9", "A"), item("9", "A")}); err == nil {
 			t.Error("one batch held a key twice")
 		}
+		taken, err := f.sink.Taken(t.Context(), []*etl.Record{item("8", "B").Record, item("7", "B").Record, item("no number", "A").Record, item("9", "A").Record})
+		if err != nil || taken[0] || !taken[1] || taken[3] {
+			t.Errorf("Taken: %v, %v", taken, err)
+		}
 		f.expect("SELECT name FROM stock ORDER BY name", "7A; 7B; 8A")
 		if f.db.Dialect() == sqldb.SQLite {
 			f.exec("CREATE TABLE folded (id SERIAL_KEY, site int, code text COLLATE NOCASE, name text)")

@@ -43,9 +43,7 @@ func (s Sink) WriteBatch(ctx context.Context, items []*etl.Item) ([]etl.Receipt,
 		if err := s.apply(ctx, changes); err != nil {
 			return err
 		}
-		if receipts, err = s.confirm(ctx, changes); err == nil {
-			s.db.recent.settle(items, receipts)
-		}
+		receipts, err = s.confirm(ctx, changes)
 		return err
 	})
 	if err != nil {
@@ -152,6 +150,8 @@ func (s *session) decideOne(ctx context.Context, c *change, own rowSet, holders 
 	difference := s.difference(c.want, c.stored, false)
 	c.id, c.update = s.id(c.stored), difference != ""
 	switch {
+	case own == nil && !c.update && c.InDoubt && c.KeyWasFree:
+		c.adopted = false // an earlier attempt made it
 	case c.Overwrite:
 	case c.update && c.adopted:
 		return fmt.Errorf("%w: the row with %s is not ours, and %s; overwrite to replace it", etl.ErrConflict, s.describeKey(c.want), difference)
