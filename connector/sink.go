@@ -22,7 +22,8 @@ import (
 //	the second          7~2.pdf         2021/a.pdf~2.pdf
 //	the sidecar         7.xml           2021/a.pdf.xml
 //
-// A content that would get the sidecar's extension becomes 7.content.xml.
+// A content that would get the sidecar's extension becomes 7.content.xml. For a
+// record without contents, a path that ends in that extension is the sidecar's key.
 //
 // In a name that comes from an ID, Pattern or Name, whatever some store cannot
 // hold is percent-encoded: "a/b" becomes a%2Fb. A name of over 200 bytes is cut,
@@ -41,10 +42,15 @@ type Sink struct {
 	// Pattern, if set, names every record's files, whatever its path. It has no
 	// extension, and slashes between folders, as in "{country}/{.ID}". In braces
 	// stands the name of a field, .ID, or .Hash: 8 hex digits made from the ID.
+	// It suits names that only programs read, as it makes any value fit. For
+	// names that must be exact, set the path with a rule.
 	Pattern string
 	// Name is Pattern as a function. It does no I/O, and gives the same answer
 	// for the same record. Set at most one of the two.
 	Name func(r *etl.Record) (etl.Path, error)
+	// AllowEmpty lets a record count as loaded though it has neither a content
+	// nor a sidecar, for an entity whose metadata goes to an export.
+	AllowEmpty bool
 }
 
 // maxLegacyID leaves half of the 2 KB that S3 allows for an object's metadata.
@@ -72,7 +78,7 @@ func (s Sink) Files(r *etl.Record) ([]etl.File, error) {
 	var sidecarExt, sidecarType string
 	if s.Sidecar != nil {
 		sidecarExt, sidecarType = s.Sidecar.FileType()
-	} else if len(r.Contents) == 0 {
+	} else if len(r.Contents) == 0 && !s.AllowEmpty {
 		return nil, errors.New("the record has no content and the sink no Sidecar, so there is nothing to write; attach a file, or exclude the record")
 	}
 	at, err := s.place(r)
