@@ -41,6 +41,21 @@ func shellWord(text string) string {
 	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 }
 
+// A setting is a flag as it was given.
+type setting struct {
+	name, value string
+	// common is set if every command takes the flag.
+	isSwitch, common bool
+}
+
+// spell returns the words for a shell, with what clean leaves of the value.
+func (s setting) spell(clean func(name, value string) string) string {
+	if s.isSwitch {
+		return strings.TrimSuffix("--"+s.name+"="+shellWord(s.value), "=true")
+	}
+	return "--" + s.name + " " + shellWord(clean(s.name, s.value))
+}
+
 // parameters returns the command line without its secrets.
 func (s *session) parameters(command string, args []string) string {
 	words := []string{command}
@@ -48,7 +63,7 @@ func (s *session) parameters(command string, args []string) string {
 		words = append(words, shellWord(redact("", arg)))
 	}
 	for _, given := range s.settings {
-		words = append(words, given.words)
+		words = append(words, given.spell(redact))
 	}
 	return strings.Join(words, " ")
 }
@@ -58,7 +73,7 @@ func (s *session) suggest(command string) string {
 	words := []string{s.Name, command}
 	for _, given := range s.settings {
 		if given.common {
-			words = append(words, given.words)
+			words = append(words, given.spell(redactButLogin))
 		}
 	}
 	return strings.Join(words, " ")

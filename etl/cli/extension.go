@@ -21,7 +21,8 @@ type Additions struct {
 	// Fleet, if set, is called before run, load and verify for
 	// [etl.Options].Fleet. It returns nil to keep the work on this machine.
 	// A fleet that is an [io.Closer] is closed after the command.
-	Fleet func(ctx context.Context, m *etl.Migration) (etl.Fleet, error)
+	// Until then it may write lines to log, which is as for a [Command].
+	Fleet func(ctx context.Context, m *etl.Migration, log io.Writer) (etl.Fleet, error)
 }
 
 // A Command is one that needs the migration and no work folder.
@@ -31,7 +32,7 @@ type Command struct {
 	// Flags, if set, are taken by this command alone.
 	Flags *flag.FlagSet
 	// Run does the command, and writes what it has to say to log, which is
-	// standard error. An interrupt cancels ctx. The exit status is 0 for nil,
-	// 2 for an error from [Usagef], and 1 for any other.
+	// standard error made safe for concurrent use. An interrupt cancels ctx.
+	// The exit status is 0 for nil, 2 for an error from [Usagef], and 1 for any other.
 	Run func(ctx context.Context, m *etl.Migration, opts etl.Options, log io.Writer) error
 }

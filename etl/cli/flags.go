@@ -72,15 +72,6 @@ func size(n *int64) func(string) error {
 	}
 }
 
-// A setting is a flag as it was given, without secrets.
-type setting struct {
-	name string
-	// words spell it for a shell.
-	words string
-	// common is set if every command takes it.
-	common bool
-}
-
 // A bridge lets cobra parse a flag of package flag, and notes what it is given.
 type bridge struct {
 	session *session
@@ -110,18 +101,10 @@ func (b bridge) isSwitch() bool {
 }
 
 func (b bridge) Set(value string) error {
-	shown := redact(b.name, value)
-	words := "--" + b.name + " " + shellWord(shown)
-	if b.isSwitch() {
-		words = strings.TrimSuffix("--"+b.name+"="+shellWord(value), "=true")
-	}
-	b.session.settings = append(b.session.settings, setting{b.name, words, b.common})
-	err := b.flags.Set(b.flag.Name, value)
-	if err != nil && shown != value {
-		err = errors.New("the value is not valid")
-	}
-	if err != nil {
-		return Usagef("%s: %w", words, err)
+	given := setting{b.name, value, b.isSwitch(), b.common}
+	b.session.settings = append(b.session.settings, given)
+	if err := b.flags.Set(b.flag.Name, value); err != nil {
+		return Usagef("%s: %w", given.spell(redact), err)
 	}
 	return nil
 }

@@ -24,15 +24,6 @@ func (p *printer) line(format string, args ...any) {
 	p.err = cmp.Or(p.err, err)
 }
 
-// lines prints a message that may have several lines, all but the first indented.
-func (p *printer) lines(text string) {
-	indent := ""
-	for line := range strings.SplitSeq(text, "\n") {
-		p.line("%s%s", indent, line)
-		indent = "  "
-	}
-}
-
 // table prints rows in columns. Align has an 'l' or an 'r' for each column.
 func (p *printer) table(indent, align string, rows [][]string) {
 	widths := make([]int, len(align))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/waybill/waybill/etl"
@@ -71,8 +72,16 @@ type Program struct {
 // exit status. Cancelling ctx stops it cleanly.
 func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	p.Name, p.Flags = cmp.Or(p.Name, "migration"), cmp.Or(p.Flags, flag.CommandLine)
-	s := &session{Program: p, out: &printer{w: stdout}, log: &printer{w: stderr}}
+	s := &session{Program: p, out: &printer{w: stdout}, display: newDisplay(stderr)}
+	answered := make(chan struct{})
+	forget := context.AfterFunc(ctx, func() {
+		defer close(answered)
+		fmt.Fprintln(s.display, "Stopping. Interrupt again to end at once.")
+	})
 	err := s.execute(ctx, args)
+	if !forget() {
+		<-answered
+	}
 	if s.out.err != nil && (err == nil || errors.Is(err, errIncomplete)) {
 		err = s.out.err
 	}
@@ -82,12 +91,25 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 	case errors.Is(err, errIncomplete):
 		return exitIncomplete
 	}
-	s.log.lines("Error: " + err.Error())
+	fmt.Fprintln(s.display, "Error:", strings.ReplaceAll(s.describe(err), "\n", "\n  "))
 	if errors.As(err, new(usageError)) {
-		s.log.line("See: %s help", s.Name)
+		fmt.Fprintln(s.display, "See:", s.Name, "help")
 		return exitUsage
 	}
 	return exitError
+}
+
+// describe returns an error's text, without a secret of the command line that
+// a library may have quoted.
+func (s *session) describe(err error) string {
+	const shortestSecret = 4 // or it is likelier a part of another word
+	text := strings.ReplaceAll(err.Error(), "go on: "+context.Canceled.Error(), "go on")
+	for _, given := range s.settings {
+		if len(given.value) >= shortestSecret {
+			text = strings.ReplaceAll(text, given.value, redact(given.name, given.value))
+		}
+	}
+	return text
 }
 
 type usageError struct{ error }

@@ -33,7 +33,7 @@ func (p *probe) Extend(flags *flag.FlagSet) cli.Additions {
 			p.options = opts
 			return nil
 		}}},
-		Fleet: func(context.Context, *etl.Migration) (etl.Fleet, error) {
+		Fleet: func(context.Context, *etl.Migration, io.Writer) (etl.Fleet, error) {
 			if p.address == "" {
 				return nil, nil
 			}
@@ -58,7 +58,7 @@ func (p *probe) Close() error {
 func run(t *testing.T, p *probe, args ...string) (status int, output string) {
 	t.Helper()
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	for _, name := range []string{"db", "api-token", "password", "id"} {
+	for _, name := range []string{"db", "api-token", "password", "header-line", "id"} {
 		flags.String(name, "", "")
 	}
 	program := cli.Program{Flags: flags, Extensions: []cli.Extension{p}, Build: func(cli.Env) (*etl.Migration, error) {
@@ -99,6 +99,8 @@ func TestParametersHoldNoSecret(t *testing.T) {
 	for _, c := range []struct{ flag, value, want string }{
 		{"password", "hunter2", "***"},
 		{"api-token", "hunter2", "***"},
+		{"header-line", "3", "3"},
+		{"db", "sftp://ann@host/dir", "sftp://***@host/dir"},
 		{"db", "items.db", "items.db"},
 		{"db", "exports/ann@example.org/a.csv", "exports/ann@example.org/a.csv"},
 		{"db", "postgres://ann:hunter2@host/db?sslmode=require", "postgres://***@host/db?sslmode=require"},
@@ -120,6 +122,23 @@ func TestParametersHoldNoSecret(t *testing.T) {
 		run(t, p, "serve", "--"+c.flag, c.value)
 		if got := strings.Trim(strings.TrimPrefix(p.options.Parameters, "serve --"+c.flag+" "), `'"`); got != c.want {
 			t.Errorf("--%s %s is recorded as %s, want %s", c.flag, c.value, got, c.want)
+		}
+	}
+}
+
+func TestOutputHoldsNoSecret(t *testing.T) {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	db := flags.String("db", "", "")
+	program := cli.Program{Flags: flags, Build: func(cli.Env) (*etl.Migration, error) { return nil, errors.New("cannot open " + *db) }}
+	var out strings.Builder
+	program.Run(t.Context(), []string{"run", "--db", "postgres://ann:hunter2@host/db"}, &out, &out)
+	if want := "Error: cannot open postgres://***@host/db\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+	// A next step is to be run, so it keeps a login that has no password.
+	for value, want := range map[string]string{"sftp://ann@host/d": "sftp://ann@host/d", "sftp://ann:hunter2@host/d": "sftp://***@host/d"} {
+		if _, output := run(t, new(probe), "status", "--work", t.TempDir(), "--db", value); !strings.Contains(output, want) {
+			t.Errorf("the next step lacks %s:\n%s", want, output)
 		}
 	}
 }

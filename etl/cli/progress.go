@@ -2,7 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,7 +24,7 @@ const (
 	lineEvery = 10 * time.Second
 )
 
-// A display shows progress. Each step leaves one line. While it runs, it has a
+// A display is standard error, and shows progress. Each step leaves one line. While it runs, it has a
 // bar on a terminal, and a plain line now and then elsewhere.
 type display struct {
 	log      *printer
@@ -35,9 +37,9 @@ type display struct {
 	figures          atomic.Value // the text beside the bar
 }
 
-func newDisplay(log *printer) *display {
-	file, ok := log.w.(*os.File)
-	return &display{log: log, terminal: ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+func newDisplay(stderr io.Writer) *display {
+	file, ok := stderr.(*os.File)
+	return &display{log: &printer{w: stderr}, terminal: ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
 }
 
 func (d *display) show(p etl.Progress) {
@@ -102,9 +104,14 @@ func (d *display) end() {
 	})
 }
 
-// stopping answers the first interrupt.
-func (d *display) stopping() {
-	d.aside(func() { d.log.line("Stopping. Interrupt again to end at once.") })
+// Write prints whole lines between those of progress.
+func (d *display) Write(lines []byte) (int, error) {
+	d.aside(func() {
+		for line := range strings.Lines(string(lines)) {
+			d.log.line("%s", strings.TrimSuffix(line, "\n"))
+		}
+	})
+	return len(lines), nil
 }
 
 func figures(p etl.Progress) string {

@@ -12,7 +12,7 @@ const masked = "***"
 const secretWords = `passw|passphrase|pwd|token|secret|credential|signature|(api|access|account|private)[-_ ]?key`
 
 var (
-	secretName = regexp.MustCompile(`(?i)` + secretWords + `|(^|[-_.])(pass|pw|sas|sig|auth|authorization|bearer|cookie|header)($|[-_.])`)
+	secretName = regexp.MustCompile(`(?i)` + secretWords + `|(^|[-_.])(pass|pw|sas|sig|auth|authorization|bearer|cookie)($|[-_.])|headers?$`)
 	urlStart   = regexp.MustCompile(`^\s*[\w+.:-]+://`)
 	// unendedUser is an address whose "port" is no number, but the start of a password.
 	unendedUser = regexp.MustCompile(`://[^/@\[]*:\d*[^\d/@][^@]*$`)
@@ -25,6 +25,8 @@ var (
 	// key, since some drivers allow spaces in it.
 	secretPair = regexp.MustCompile(`(?is)((?:` + secretWords + `|\bpass|\bsig)\w*\s*=\s*)` +
 		`(?:'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"|\{(?:[^}]|\}\})*\}|.*?)($|[\s;&]+[\w ]+=)`)
+	// plainLogin is a user without a password.
+	plainLogin = regexp.MustCompile(`^(?:sftp|postgres|postgresql)(://[\w.-]+@)[^@]*$`)
 	// openParameter names the parts of a query that say where, and not who.
 	openParameter = regexp.MustCompile(`^(endpoint|region|identity|known_hosts|sslmode|host|port|dbname|search_path|plain|storage_class)$`)
 )
@@ -59,6 +61,15 @@ func redact(name, value string) string {
 		}
 	}
 	return address + "?" + strings.Join(kept, "&")
+}
+
+// redactButLogin is redact for a command that is to be run. It keeps a user's
+// name where that is never a token.
+func redactButLogin(name, value string) string {
+	if m := plainLogin.FindStringSubmatch(value); m != nil {
+		return strings.Replace(redact(name, value), "://"+masked+"@", m[1], 1)
+	}
+	return redact(name, value)
 }
 
 func redactPairs(text string) string {

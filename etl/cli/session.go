@@ -23,7 +23,8 @@ import (
 // A session is one run of a program.
 type session struct {
 	Program
-	out, log *printer
+	out     *printer
+	display *display
 
 	root      *cobra.Command
 	additions []Additions
@@ -34,7 +35,6 @@ type session struct {
 
 	migration *etl.Migration
 	work      *etl.Work
-	display   *display
 	// report is what this command has written, and verified is set if it verifies.
 	report   report.Files
 	verified bool
@@ -64,7 +64,7 @@ func (s *session) execute(ctx context.Context, args []string) error {
 		RunE:                       s.noCommand,
 	}
 	s.root.SetOut(s.out.w)
-	s.root.SetErr(s.log.w)
+	s.root.SetErr(s.display)
 	s.root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return flagError(err) })
 	s.adopt(s.root.PersistentFlags(), s.Flags, "")
 	s.adopt(s.root.PersistentFlags(), s.engineFlags(), "etl")
@@ -79,7 +79,7 @@ func (s *session) execute(ctx context.Context, args []string) error {
 	}
 	for _, additions := range s.additions {
 		for _, c := range additions.Commands {
-			commands = append(commands, s.add(c.Name, c.Summary, c.Flags, func([]string) error { return c.Run(ctx, s.migration, s.options, s.log.w) }))
+			commands = append(commands, s.add(c.Name, c.Summary, c.Flags, func([]string) error { return c.Run(ctx, s.migration, s.options, s.display) }))
 		}
 	}
 	s.root.SetHelpFunc(func(c *cobra.Command, _ []string) { s.help(c, commands) })
@@ -150,7 +150,7 @@ func (s *session) runCommand(ctx context.Context, c command, args []string) (err
 	}
 	for _, additions := range s.additions {
 		if c.loads && additions.Fleet != nil && s.options.Fleet == nil {
-			if s.options.Fleet, err = additions.Fleet(ctx, s.migration); err != nil {
+			if s.options.Fleet, err = additions.Fleet(ctx, s.migration, s.display); err != nil {
 				return err
 			}
 		}
@@ -158,13 +158,11 @@ func (s *session) runCommand(ctx context.Context, c command, args []string) (err
 	if fleet, ok := s.options.Fleet.(io.Closer); ok {
 		defer closeInto(&err, fleet)
 	}
-	s.display = newDisplay(s.log)
 	s.options.Progress = s.display.show
 	if s.work, err = etl.Open(s.dir, s.migration, s.options); err != nil {
 		return err
 	}
 	defer closeInto(&err, s.work)
-	defer context.AfterFunc(ctx, s.display.stopping)()
 	return c.run(ctx, args)
 }
 

@@ -19,12 +19,12 @@ const (
 
 // guarded returns text so that a spreadsheet neither runs nor damages it.
 func guarded(text string) string {
-	if text == "" || 'A' <= text[0] && text[0] <= 'z' {
+	if text == "" || text[0] == '/' || 'A' <= text[0] && text[0] <= 'z' || isPlainNumber(text) {
 		return text
 	}
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, isUnseen))
 	formula := text[0] == '\t' || text[0] == '\r' || strings.ContainsRune("=+-@＝＋－＠", first)
-	if text[0] == '\'' || (formula || isFigure(text)) && !isPlainNumber(text) {
+	if text[0] == '\'' || formula || isFigure(text) {
 		return "'" + text
 	}
 	return text
@@ -34,7 +34,7 @@ func guarded(text string) string {
 // fraction, or would show with an exponent.
 func guardedID(id string) string {
 	safe := guarded(id)
-	if safe == id && id != "" && strings.Trim(id, "0123456789.,:/-% ") == "" && (!isDigits(id) || len(id) > shownDigits) {
+	if safe == id && id != "" && (!isDigits(id) || len(id) > shownDigits) && strings.Trim(id, "0123456789.,:/-% ") == "" {
 		return "'" + id
 	}
 	return safe

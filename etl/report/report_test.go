@@ -139,7 +139,7 @@ func TestPageTellsTheWholeStory(t *testing.T) {
 	wantTexts(t, text,
 		"library tea Incomplete 2 records are rejected or failed without a waiver.",
 		"files 4 1 1 1 1 0 0 0", "1 0 rejected judge tea 3", "1 judge tea 2", "1 Read back",
-		`1 title: "TEA"`, "title name by move", "shelf not carried over",
+		`1 · title: "TEA"`, "title name by move", "shelf feeds no field",
 		"Tree before as extracted Old tea 4", "Tree after as planned new 2", status.Plan)
 	seals, err := w.Seals()
 	must(t, err)

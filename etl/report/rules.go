@@ -54,7 +54,7 @@ func side(field string, values []etl.Value) string {
 	if values == nil {
 		return ""
 	}
-	return human.Clip(human.Values(field, values), longestText/2)
+	return human.Clip(human.Values(field, values), longestText/3)
 }
 
 // A feed tells where a target field's values come from.
