@@ -104,6 +104,15 @@ func (d *Database) describe(ctx context.Context, schema, table string) (*descrip
 	return found, nil
 }
 
+// forget has the tables described afresh. It accepts a nil d.
+func (d *Database) forget() {
+	if d != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		clear(d.tables)
+	}
+}
+
 // A querier is a pool or a transaction.
 type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)

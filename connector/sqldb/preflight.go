@@ -14,12 +14,7 @@ import (
 // absent, and reports together every NOT NULL column that nothing feeds or that
 // planned records leave NULL, and every column whose field no record has.
 func (s Sink) Preflight(ctx context.Context, planned iter.Seq2[*etl.Result, error]) error {
-	if err := s.validate(); err != nil {
-		return err
-	}
-	s.DB.mu.Lock()
-	clear(s.DB.tables)
-	s.DB.mu.Unlock()
+	s.DB.forget()
 	l, err := s.layout(ctx, true)
 	if err != nil {
 		return err
