@@ -11,6 +11,7 @@ import (
 
 	"github.com/waybill/waybill/internal/dataset"
 	"github.com/waybill/waybill/internal/flow"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // A Job is one run of a stage, or of anything else that changed the work
@@ -67,7 +68,7 @@ func (w *Work) runJob(ctx context.Context, command string, stage func(context.Co
 	if err = stage(flow.With(ctx, w.limits)); err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%s was interrupted; repeat it to go on: %w", command, ctx.Err())
 	}
-	if err != nil {
+	if err = redact.Error(err); err != nil {
 		job.Error = err.Error()
 	}
 	// A job that cannot count has still ended, and status will say what is wrong.

@@ -2,7 +2,6 @@ package etl
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"hash"
 	"slices"
@@ -83,9 +82,7 @@ func (p *planner) check(seq int64, r *Record, body []byte, out *batch) (files []
 	var keys []string
 	switch s := p.entity.Sink.(type) {
 	case ObjectSink:
-		if files, err = s.Files(r); err == nil && len(files) == 0 {
-			err = errors.New("the sink has no file to write for the record")
-		}
+		files, err = s.Files(r)
 		for _, f := range files {
 			keys = append(keys, f.Key)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/flow"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 const (
@@ -113,6 +114,7 @@ func (p porter) write(ctx context.Context, tasks []*task) []outcome {
 		receipts, err = p.send(ctx, tasks)
 		return err
 	}, func(err error) error {
+		err = redact.Error(err)
 		if IsTransient(err) && !slices.Contains(retries, err.Error()) && len(retries) < maxNamed {
 			retries = append(retries, err.Error())
 		}

@@ -236,7 +236,7 @@ func (r *remover) settle(ctx context.Context, l *lane, parcels []*parcel, meter 
 			for _, c := range o.Checks {
 				s = s.without(c.Key)
 			}
-			if o.succeeded() && (l.store == nil || len(s.keys()) == 0) {
+			if o.succeeded() && (l.store == nil || s.Loaded == "" && len(s.keys()) == 0) {
 				s.Receipt, s.Doubt, s.Suspect = nil, nil, false
 			}
 			if o.succeeded() || len(o.Checks) > 0 {

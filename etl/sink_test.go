@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -198,5 +199,18 @@ func TestConcurrencyBacksOffWhenAServerThrottles(t *testing.T) {
 	expect(t, w, "loaded, unverified", counts{Loaded: 400})
 	if refused.Load() == 0 {
 		t.Error("the server never throttled, so nothing was tested")
+	}
+}
+
+func TestASinksErrorLeavesNoSecretInTheWorkFolder(t *testing.T) {
+	refused := errors.New(`Post "https://me:hunter2@dam.example/assets?token=hunter2": refused`)
+	for _, mark := range []func(error) error{etl.Reject, etl.Transient, etl.Fatal} {
+		dir := t.TempDir()
+		w := open(t, dir, etl.Entity{Name: "rows", Source: rows(1), Sink: &registry{before: func(*etl.Item) error { return mark(refused) }}})
+		stopped := run(t.Context(), w)
+		must(t, w.Close())
+		kept := fmt.Sprint(stopped, filesIn(t, dir))
+		says(t, kept, "https://dam.example/assets")
+		equal(t, "the secret is kept", strings.Contains(kept, "hunter2"), false)
 	}
 }

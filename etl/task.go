@@ -3,6 +3,8 @@ package etl
 import (
 	"cmp"
 	"context"
+
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // An op is what is to be done for a task.
@@ -61,7 +63,7 @@ func (o outcome) succeeded() bool { return o.Error == "" && !o.Stopped }
 func (t *task) ended(ctx context.Context, err error) outcome {
 	o := outcome{ID: t.ID, Digest: t.Digest, InDoubt: t.InDoubt}
 	if err != nil {
-		o.Error, o.Class = cmp.Or(err.Error(), "an error without a text"), classOf(err)
+		o.Error, o.Class = cmp.Or(redact.Error(err).Error(), "an error without a text"), classOf(err)
 		o.Stopped = o.Class == classFatal || ctx.Err() != nil
 	}
 	return o

@@ -14,6 +14,7 @@ import (
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/cloudstore"
 	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // fail words and classifies the SDK's error for an action on key.
@@ -25,7 +26,7 @@ func (s *Store) fail(ctx context.Context, action, key string, err error) error {
 func explain(err error) error {
 	_, refused := errors.AsType[*azidentity.AuthenticationFailedError](err)
 	if _, marked := errors.AsType[credentialError](err); marked || refused {
-		return etl.Fatal(fmt.Errorf("cannot sign in with Entra; run \"az login\", or give a SAS or a connection string: %w", httpx.Scrub(err)))
+		return etl.Fatal(fmt.Errorf("cannot sign in with Entra; run \"az login\", or give a SAS or a connection string: %w", redact.Error(err)))
 	}
 	reply, ok := errors.AsType[*azcore.ResponseError](err)
 	if !ok {

@@ -14,6 +14,7 @@ import (
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/flow"
 	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // Links returns src with the secrets taken out of its URLs, so that no dataset
@@ -58,7 +59,7 @@ func (l *linkSource) Records(ctx context.Context) iter.Seq2[*etl.Record, error] 
 				met, unmet = true, slices.DeleteFunc(unmet, r.Has)
 				l.hide(r, err != nil)
 			}
-			if !yield(r, httpx.Scrub(err)) {
+			if !yield(r, redact.Error(err)) {
 				return
 			}
 		}
@@ -78,7 +79,7 @@ func (l *linkSource) hide(r *etl.Record, faulty bool) {
 		texts := r.Texts(f.Name)
 		hidden := make([]string, len(texts))
 		for i, text := range texts {
-			hidden[i] = httpx.Redact(linkKey(text))
+			hidden[i] = redact.Text(linkKey(text))
 		}
 		if !slices.Equal(hidden, texts) {
 			r.SetText(f.Name, hidden...)

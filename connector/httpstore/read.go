@@ -18,6 +18,7 @@ import (
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/flow"
 	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // errBeyond is the answer to a range that starts at or after a file's end.
@@ -226,7 +227,7 @@ func (r *reader) Read(p []byte) (int, error) {
 
 // fail says what went wrong with a key. A fatal error concerns no one key.
 func (s *Store) fail(key string, err error) error {
-	err = httpx.Scrub(err)
+	err = redact.Error(err)
 	switch {
 	case s.invalid != nil:
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/cloudstore"
 	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // awsHost matches the endpoints that only spell out where the SDK would go anyway.
@@ -32,7 +33,7 @@ type service struct {
 func newService(config Config) *service {
 	s := new(service)
 	if err := s.connect(config); err != nil {
-		s.err = etl.Fatal(fmt.Errorf("S3 settings: %w", httpx.Scrub(err)))
+		s.err = etl.Fatal(fmt.Errorf("S3 settings: %w", redact.Error(err)))
 	}
 	return s
 }

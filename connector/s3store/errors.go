@@ -14,6 +14,7 @@ import (
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/cloudstore"
 	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 var errNoListing = errors.New("the reply is not a listing that can be continued; check the endpoint, or set Plain for a device such as a Snowball")
@@ -42,7 +43,7 @@ func replyOf(err error) reply {
 // even 200. It drops the SDK's text, which holds request IDs.
 func explain(err error) error {
 	if e, ok := errors.AsType[credentialsError](err); ok {
-		return etl.Fatal(fmt.Errorf("no usable AWS credentials; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY: %w", httpx.Scrub(e.error)))
+		return etl.Fatal(fmt.Errorf("no usable AWS credentials; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY: %w", redact.Error(e.error)))
 	}
 	if e, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		return cloudstore.Unreachable(e.Err)
@@ -51,7 +52,7 @@ func explain(err error) error {
 	api, ok := errors.AsType[smithy.APIError](err)
 	switch {
 	case reply.StatusCode == 0:
-		return httpx.Scrub(err)
+		return redact.Error(err)
 	case !ok && reply.StatusCode < http.StatusMultipleChoices:
 		return etl.Transient(errors.New("the reply is cut short or is not S3's"))
 	case !ok:
@@ -98,7 +99,7 @@ func explain(err error) error {
 			return etl.Transient(because("the server failed"))
 		}
 	}
-	err = because(httpx.Redact(cmp.Or(api.ErrorMessage(), http.StatusText(reply.StatusCode))))
+	err = because(redact.Text(cmp.Or(api.ErrorMessage(), http.StatusText(reply.StatusCode))))
 	if reply.StatusCode == http.StatusNotFound && code != "NotFound" {
 		return err // what is missing is not the object
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/waybill/waybill/etl"
-	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // Download finishes the reply to a read that starts at offset. The size of object is
@@ -41,7 +41,7 @@ type scrubbed struct{ io.ReadCloser }
 func (s scrubbed) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // readers return a bare EOF
-		err = httpx.Scrub(err)
+		err = redact.Error(err)
 	}
 	return n, err
 }

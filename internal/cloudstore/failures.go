@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/waybill/waybill/etl"
-	"github.com/waybill/waybill/internal/httpx"
+	"github.com/waybill/waybill/internal/redact"
 )
 
 // Archived is the [etl.Object.Problem] of an object in cold storage.
@@ -23,9 +23,9 @@ func Unreachable(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	if isDNS && dns.IsNotFound || untrusted || notTLS || errors.Is(err, http.ErrSchemeMismatch) {
-		return etl.Fatal(fmt.Errorf("%w; check the endpoint", httpx.Scrub(err)))
+		return etl.Fatal(fmt.Errorf("%w; check the endpoint", redact.Error(err)))
 	}
-	return etl.Transient(httpx.Scrub(err))
+	return etl.Transient(redact.Error(err))
 }
 
 // Writes tells a store that may not be written from a key that may not.

@@ -1,0 +1,48 @@
+// Package redact makes the texts of errors fit for logs and datasets.
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	urlUser      = regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.-]*://)[^\s/?"]*@`)
+	urlQuery     = regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.-]*://[^\s?"]*)\?[^\s"]*`)
+	localAddress = regexp.MustCompile(`\S+:\d+->`)
+)
+
+// Text returns text without the user, password and query of any URL in it,
+// and without the given secrets.
+func Text(text string, secrets ...string) string {
+	if strings.Contains(text, "://") {
+		text = urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "$1"), "$1")
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+	}
+	return text
+}
+
+// Error returns an error that wraps err, and whose text has passed [Text].
+// The text also lacks the local port, which differs with each connection.
+func Error(err error, secrets ...string) error {
+	if err == nil {
+		return nil
+	}
+	text := localAddress.ReplaceAllString(Text(err.Error(), secrets...), "")
+	if text == err.Error() {
+		return err
+	}
+	return &redacted{text, err}
+}
+
+type redacted struct {
+	text  string
+	cause error
+}
+
+func (e *redacted) Error() string { return e.text }
+func (e *redacted) Unwrap() error { return e.cause }
