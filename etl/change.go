@@ -2,6 +2,7 @@ package etl
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,55 +22,114 @@ type Change struct {
 }
 
 // Changes returns what the rules did to the record, in order. Only the results
-// of [Work.Transformed] and [Work.Explain] have any.
+// of [Work.Transformed] and [Work.Explain] have any, until they are changed.
 func (r *Result) Changes() []Change {
 	var changes []Change
-	p := parser{rest: r.changes, escapes: true}
-	values := func() []Value {
-		p.expect(',')
-		if rest, ok := strings.CutPrefix(p.rest, "null"); ok {
-			p.rest = rest
-			return nil
-		}
-		return append([]Value{}, p.cell().values()...)
-	}
-	for p.expect('['); p.more(); p.expect(']') {
-		p.expect('[')
-		rule := p.number()
-		if p.expect(','); p.err == nil && rule >= 0 && rule < len(r.rules) {
-			changes = append(changes, Change{r.rules[rule].Name, p.text(), values(), values()})
+	for _, e := range r.edits(nil) {
+		if e.rule < len(r.rules) {
+			changes = append(changes, Change{r.rules[e.rule].Name, e.field, e.before.list(), e.after.list()})
 		}
 	}
 	return changes
 }
 
-// appendChange adds [rule, field, old, new] to a JSON list that is still open.
-func appendChange(dst []byte, rule int, field string, before, after *cell) []byte {
-	if dst[len(dst)-1] == ']' {
-		dst = append(dst, ',')
+// An edit is a [Change] as the engine holds it.
+type edit struct {
+	rule          int
+	field         string
+	before, after maybeCell
+}
+
+// A maybeCell is a field's values, if the record has the field.
+type maybeCell struct {
+	values  cell
+	present bool
+}
+
+// list returns the values, and nil only if the field is absent.
+func (m maybeCell) list() []Value {
+	if !m.present {
+		return nil
 	}
-	dst = append(strconv.AppendInt(append(dst, '['), int64(rule), 10), ',')
-	dst = appendString(dst, field)
-	for _, c := range [...]*cell{before, after} {
-		if dst = append(dst, ','); c == nil {
-			dst = append(dst, "null"...)
-		} else {
-			dst = appendCell(dst, *c)
+	return append([]Value{}, m.values.values()...)
+}
+
+func (m maybeCell) equal(n maybeCell) bool { return m.present == n.present && m.values.equal(n.values) }
+
+// exactly returns the field of exactly this name.
+func (r *Record) exactly(name string) maybeCell {
+	if i := slices.Index(r.names, name); i >= 0 {
+		return maybeCell{r.cells[i], true}
+	}
+	return maybeCell{}
+}
+
+// appendEdits writes r's edits as a list of [rule, field, old, new]. It leaves
+// out a new value that r still has, which is most of them.
+func appendEdits(dst []byte, r *Record, edits []edit) []byte {
+	return appendJSON(dst, func(w *jsonWriter) {
+		side := func(m maybeCell) {
+			if m.present {
+				w.cell(m.values)
+			} else {
+				w.null()
+			}
 		}
+		w.raw('[')
+		for i := range edits {
+			e := &edits[i]
+			w.raw('[')
+			w.number(int64(e.rule))
+			w.text(e.field)
+			if side(e.before); !e.after.present || e.after != r.exactly(e.field) {
+				side(e.after)
+			}
+			w.close(']')
+		}
+		w.close(']')
+	})
+}
+
+// edits appends the result's stored edits to dst.
+func (r *Result) edits(dst []edit) []edit {
+	if r.changes == "" {
+		return dst
 	}
-	return append(dst, ']')
+	p := parser{rest: r.changes, escapes: true}
+	side := func() maybeCell {
+		if rest, ok := strings.CutPrefix(p.rest, "null"); ok {
+			p.rest = rest
+			return maybeCell{}
+		}
+		return maybeCell{p.cell(), true}
+	}
+	p.list(func() {
+		p.expect('[')
+		e := edit{rule: int(max(p.number(), 0))}
+		p.expect(',')
+		e.field = p.text()
+		p.expect(',')
+		if e.before = side(); p.accept(',') {
+			e.after = side()
+		} else {
+			e.after = r.exactly(e.field)
+		}
+		p.expect(']')
+		dst = append(dst, e)
+	})
+	return dst
 }
 
 // cellFor describes a path, contents or refs as a field, which is absent if they are empty.
-func cellFor[T any](list []T, describe func(T) string) *cell {
+func cellFor[T any](list []T, describe func(T) string) maybeCell {
 	if len(list) == 0 {
-		return nil
+		return maybeCell{}
 	}
 	values := make([]Value, len(list))
 	for i, v := range list {
 		values[i] = Text(describe(v))
 	}
-	return &cell{list: &values}
+	return maybeCell{cell{list: &values}, true}
 }
 
 func describeName(name string) string { return name }

@@ -1,11 +1,8 @@
 package etl
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/waybill/waybill/internal/dataset"
@@ -18,111 +15,117 @@ type decoder []*layout
 func newDecoder(bodies []string) (decoder, error) {
 	d := make(decoder, len(bodies))
 	for i, body := range bodies {
-		if err := json.Unmarshal([]byte(body), &d[i]); err != nil {
-			return nil, err
+		p := parser{rest: body, escapes: true}
+		if d[i] = p.layout(nil); p.err != nil {
+			return nil, p.err
 		}
-		d[i].Names = slices.Clip(d[i].Names)
 	}
 	return d, nil
 }
 
 // record decodes data. The record's texts share data's memory.
 func (d decoder) record(id, data string) (*Record, error) {
+	r := &Record{ID: id}
+	return r, d.fill(r, data, nil)
+}
+
+func (d decoder) result(row dataset.Row) (*Result, error) {
+	results, err := d.results([]dataset.Row{row})
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
+// slabRecords is how many records share one allocation. A caller who keeps one
+// keeps them all, so they are few.
+const slabRecords = 16
+
+func (d decoder) results(rows []dataset.Row) ([]*Result, error) {
+	type both struct {
+		Result
+		record Record
+	}
+	results := make([]*Result, 0, len(rows))
+	for rows := range slices.Chunk(rows, slabRecords) {
+		slab, cells := make([]both, len(rows)), []cell(nil)
+		for i := range rows {
+			row, r := &rows[i], &slab[i]
+			r.Record, r.record.ID, r.Outcome, r.changes = &r.record, row.ID, Planned, row.Changes
+			if row.Outcome != "" {
+				r.Outcome, r.Rule, r.Reason = Outcome(row.Outcome), row.Rule, row.Reason
+			}
+			if err := d.fill(r.Record, row.Data, cells); err != nil {
+				return nil, err
+			}
+			if room := cap(r.record.cells); len(cells) >= room {
+				cells = cells[room:]
+			} else {
+				cells = make([]cell, room*(len(rows)-i-1))
+			}
+			results = append(results, &r.Result)
+		}
+	}
+	return results, nil
+}
+
+// fill decodes data into r. Its cells go at the start of room, if that has enough.
+func (d decoder) fill(r *Record, data string, room []cell) error {
 	p := parser{rest: data, escapes: strings.IndexByte(data, '\\') >= 0}
 	p.expect('[')
 	l := p.layout(d)
 	p.expect(',')
-	r := &Record{ID: id, Origin: Origin{l.File, p.number()}, names: l.Names}
-	r.cells = make([]cell, len(l.Names), len(l.Names)+spareCells)
+	r.Origin, r.names = Origin{l.File, int(p.number())}, l.Names
+	n := len(l.Names)
+	if len(room) < n+spareCells {
+		room = make([]cell, n+spareCells)
+	}
+	r.cells = room[: n : n+spareCells]
 	p.expect(',')
 	p.expect('[')
-	for i := range r.cells {
+	for i := p.plainTexts(r.cells); i < n; i += 1 + p.plainTexts(r.cells[i+1:]) {
 		r.cells[i] = p.cell()
 		p.accept(',')
 	}
-	p.expect(']')
-	if p.accept(',') {
-		var x extras
-		p.fail(json.Unmarshal([]byte(strings.TrimSuffix(p.rest, "]")), &x))
-		r.Path, r.Contents, r.Refs = x.Path, x.Contents, x.Refs
+	if p.expect(']'); p.accept(',') {
+		p.extras(r)
 	}
 	if p.err != nil {
-		return nil, fmt.Errorf("the stored record %q is damaged: %w", id, p.err)
+		return fmt.Errorf("the stored record %q is damaged: %w", r.ID, p.err)
 	}
-	return r, nil
+	return nil
 }
 
-func (d decoder) result(row dataset.Row) (*Result, error) {
-	r, err := d.record(row.ID, row.Data)
-	if err != nil {
-		return nil, err
+// plainTexts is the short way to read cells that are texts without escapes,
+// each with its comma. It returns how many it has read.
+func (p *parser) plainTexts(cells []cell) (n int) {
+	rest := p.rest
+	for ; n < len(cells) && !p.escapes && len(rest) > 1 && rest[0] == '"'; n++ {
+		end := strings.IndexByte(rest[1:], '"') + 1
+		if end == 0 || end+1 == len(rest) || rest[end+1] != ',' {
+			break
+		}
+		cells[n].text, rest = rest[1:end], rest[end+2:]
 	}
-	result := &Result{Record: r, Outcome: Planned}
-	if row.Outcome != "" {
-		result.Outcome, result.Rule, result.Reason = Outcome(row.Outcome), row.Rule, row.Reason
-	}
-	return result, nil
-}
-
-// A parser reads the JSON that the encoder writes. After its first error it
-// has nothing left, so callers check once, at the end.
-type parser struct {
-	rest    string
-	escapes bool // whether any string has one
-	err     error
-}
-
-var errSyntax = errors.New("unexpected JSON")
-
-func (p *parser) fail(err error) {
-	if err != nil && p.err == nil {
-		p.rest, p.err = "", err
-	}
-}
-
-func (p *parser) at(c byte) bool { return p.rest != "" && p.rest[0] == c }
-
-func (p *parser) accept(c byte) bool {
-	if p.at(c) {
-		p.rest = p.rest[1:]
-		return true
-	}
-	return false
-}
-
-func (p *parser) expect(c byte) {
-	if !p.accept(c) {
-		p.fail(errSyntax)
-	}
-}
-
-// more reports whether a list has another element, and otherwise closes it.
-func (p *parser) more() bool {
-	p.accept(',')
-	return !p.accept(']') && p.err == nil
-}
-
-func (p *parser) number() int {
-	end := max(strings.IndexByte(p.rest, ','), 0)
-	n, err := strconv.Atoi(p.rest[:end])
-	p.rest = p.rest[end:]
-	p.fail(err)
+	p.rest = rest
 	return n
 }
 
+// layout reads a layout, or the number of one of d's.
 func (p *parser) layout(d decoder) *layout {
-	l := new(layout)
 	if !p.at('{') {
-		if n := p.number(); n >= 0 && n < len(d) {
+		if n := p.number(); n >= 0 && n < int64(len(d)) {
 			return d[n]
 		}
-		p.fail(errSyntax)
-		return l
 	}
-	dec := json.NewDecoder(strings.NewReader(p.rest))
-	err := dec.Decode(l)
-	p.rest = p.rest[dec.InputOffset():]
-	p.fail(err)
+	l := new(layout)
+	p.object(func(key string) {
+		if key == "file" {
+			l.File = p.text()
+		} else {
+			l.Names = p.texts()
+		}
+	})
 	return l
 }
 
@@ -130,48 +133,56 @@ func (p *parser) cell() cell {
 	if p.at('"') {
 		return cell{text: p.text()}
 	}
-	var list []Value
-	if p.accept('[') {
-		list = make([]Value, 0, 4)
-		for p.more() {
-			list = append(list, p.value())
-		}
+	values := make([]Value, 0, 8)
+	if p.at('[') {
+		p.list(func() { values = append(values, p.value()) })
 	} else {
-		list = []Value{p.value()}
+		values = append(values, p.value())
 	}
-	return cell{list: &list}
+	return cellOf(values)
 }
 
-func (p *parser) value() Value {
-	if !p.accept('{') {
+func (p *parser) value() (v Value) {
+	if p.at('"') {
 		return Text(p.text())
 	}
-	kind := slices.Index(kindNames[:], p.text())
-	p.expect(':')
-	text := p.text()
-	if p.expect('}'); kind < 0 {
-		p.fail(errSyntax)
-		return Value{}
-	}
-	return Value{text, Kind(kind)}
+	p.object(func(key string) {
+		kind := slices.Index(kindNames[:], key)
+		if v = (Value{p.text(), Kind(kind)}); kind < 0 {
+			p.fail(errSyntax)
+		}
+	})
+	return v
 }
 
-func (p *parser) text() string {
-	quoted := p.rest
-	p.expect('"')
-	end := strings.IndexByte(p.rest, '"')
-	if end >= 0 && (!p.escapes || strings.IndexByte(p.rest[:end], '\\') < 0) {
-		text := p.rest[:end]
-		p.rest = p.rest[end+1:]
-		return text
-	}
-	// The encoder's escapes are all Go's too.
-	quoted, err := strconv.QuotedPrefix(quoted)
-	if p.fail(err); p.err != nil {
-		return ""
-	}
-	p.rest = p.rest[len(quoted)-1:]
-	text, err := strconv.Unquote(quoted)
-	p.fail(err)
-	return text
+func (p *parser) extras(r *Record) {
+	p.object(func(key string) {
+		switch key {
+		case "path":
+			r.Path = p.texts()
+		case "contents":
+			p.list(func() {
+				var c Content
+				p.members(c.members(), &c.Size)
+				r.Contents = append(r.Contents, c)
+			})
+		default:
+			p.list(func() {
+				var ref Ref
+				p.members(ref.members(), new(int64))
+				r.Refs = append(r.Refs, ref)
+			})
+		}
+	})
+}
+
+// members reads an object of texts, and of at most one number.
+func (p *parser) members(members []member, number *int64) {
+	p.object(func(key string) {
+		if i := slices.IndexFunc(members, func(m member) bool { return m.key == key }); i >= 0 {
+			*members[i].text = p.text()
+		} else {
+			*number = p.number()
+		}
+	})
 }

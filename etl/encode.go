@@ -2,10 +2,10 @@ package etl
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -19,18 +19,11 @@ const maxLayouts = 4096
 
 // A layout is what many records share: their file and their fields' names.
 type layout struct {
-	File  string   `json:"file,omitempty"`
-	Names []string `json:"names"`
+	File  string
+	Names []string
 
 	ref      string // how a record names it: by its number, or as its JSON
 	namesSum [sha256.Size]byte
-}
-
-// extras are the parts of a record that plain rows lack.
-type extras struct {
-	Path     Path      `json:"path,omitempty"`
-	Contents []Content `json:"contents,omitempty"`
-	Refs     []Ref     `json:"refs,omitempty"`
 }
 
 // An encoder writes the records of one dataset. The zero encoder shares no
@@ -51,7 +44,14 @@ func (e *encoder) layoutOf(r *Record) *layout {
 	if l := e.last; l != nil && l.File == r.Origin.File && slices.Equal(l.Names, r.names) {
 		return l
 	}
-	body := string(appendStrings(append(appendString([]byte(`{"file":`), r.Origin.File), `,"names":`...), r.names)) + "}"
+	body := string(appendJSON(nil, func(w *jsonWriter) {
+		w.raw('{')
+		w.key("file")
+		w.text(r.Origin.File)
+		w.key("names")
+		w.texts(r.names)
+		w.close('}')
+	}))
 	l, ok := e.shared[body]
 	if !ok {
 		l = &layout{File: r.Origin.File, Names: slices.Clip(slices.Clone(r.names)), ref: body, namesSum: sumNames(r.names)}
@@ -72,131 +72,120 @@ func (e *encoder) append(dst []byte, r *Record) (_ []byte, body int) {
 }
 
 func appendBody(dst []byte, r *Record) []byte {
-	dst = append(dst, '[')
-	for i, c := range r.cells {
-		if i > 0 {
-			dst = append(dst, ',')
+	dst = appendJSON(dst, func(w *jsonWriter) {
+		w.raw('[')
+		for _, c := range r.cells {
+			w.cell(c)
 		}
-		dst = appendCell(dst, c)
-	}
-	dst = append(dst, ']')
-	if len(r.Path)+len(r.Contents)+len(r.Refs) > 0 {
-		dst = append(append(dst, ','), toJSON(extras{r.Path, r.Contents, r.Refs})...)
-	}
+		w.close(']')
+		if len(r.Path)+len(r.Contents)+len(r.Refs) > 0 {
+			w.extras(r)
+		}
+	})
 	return append(dst, ']')
 }
 
-// appendCell writes one text as a string, one typed value as {"kind": "text"},
+// cell writes one text as a string, one typed value as {"kind": "text"},
 // and any other number of values as a list of those.
-func appendCell(dst []byte, c cell) []byte {
-	if c.list == nil {
-		return appendString(dst, c.text)
-	}
-	if len(*c.list) == 1 {
-		return appendValue(dst, (*c.list)[0])
-	}
-	dst = append(dst, '[')
-	for i, v := range *c.list {
-		if i > 0 {
-			dst = append(dst, ',')
+func (w *jsonWriter) cell(c cell) {
+	switch {
+	case c.list == nil:
+		w.text(c.text)
+	case len(*c.list) == 1:
+		w.value((*c.list)[0])
+	default:
+		w.raw('[')
+		for _, v := range *c.list {
+			w.value(v)
 		}
-		dst = appendValue(dst, v)
+		w.close(']')
 	}
-	return append(dst, ']')
 }
 
-func appendValue(dst []byte, v Value) []byte {
+func (w *jsonWriter) value(v Value) {
 	if v.kind == KindText {
-		return appendString(dst, v.text)
+		w.text(v.text)
+		return
 	}
-	dst = append(append(append(dst, `{"`...), v.kind.String()...), `":`...)
-	return append(appendString(dst, v.text), '}')
+	w.raw('{')
+	w.key(v.kind.String())
+	w.text(v.text)
+	w.close('}')
 }
 
-func appendStrings(dst []byte, texts []string) []byte {
-	dst = append(dst, '[')
-	for i, text := range texts {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = appendString(dst, text)
+// extras writes the parts of a record that plain rows lack.
+func (w *jsonWriter) extras(r *Record) {
+	w.raw('{')
+	if len(r.Path) > 0 {
+		w.key("path")
+		w.texts(r.Path)
 	}
-	return append(dst, ']')
+	writeObjects(w, "contents", r.Contents, func(c *Content) {
+		w.key("size")
+		w.number(c.Size)
+		w.members(c.members())
+	})
+	writeObjects(w, "refs", r.Refs, func(ref *Ref) { w.members(ref.members()) })
+	w.close('}')
 }
 
-// appendString escapes only what JSON demands, and changes no other byte.
-func appendString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	for {
-		n := plainPrefix(s)
-		if dst = append(dst, s[:n]...); n == len(s) {
-			return append(dst, '"')
-		}
-		switch c := s[n]; c {
-		case '"', '\\':
-			dst = append(dst, '\\', c)
-		case '\n':
-			dst = append(dst, `\n`...)
-		default:
-			const hex = "0123456789abcdef"
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-		s = s[n+1:]
+// A member is a text of a struct, under its name in JSON.
+type member struct {
+	key  string
+	text *string
+}
+
+func (c *Content) members() []member {
+	return []member{
+		{"store", &c.Store}, {"key", &c.Key}, {"version", &c.Version}, {"name", &c.Name},
+		{"mediaType", &c.MediaType}, {"sha256", &c.SHA256}, {"md5", &c.MD5},
 	}
 }
 
-// plainPrefix returns how many bytes of s need no escape. It looks at eight at a time.
-func plainPrefix(s string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	i := 0
-	for ; len(s)-i >= 8; i += 8 {
-		b := s[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		// Subtracting sets a byte's high bit if it was below a space, or equal to a quote or backslash.
-		if ((w-ones*' ')|((w^ones*'"')-ones)|((w^ones*'\\')-ones))&^w&highs != 0 {
-			break
-		}
-	}
-	for i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\' {
-		i++
-	}
-	return i
+func (r *Ref) members() []member {
+	return []member{{"name", &r.Name}, {"entity", &r.Entity}, {"id", &r.ID}}
 }
 
-// toJSON encodes the engine's own structs, for which encoding cannot fail.
-func toJSON[T any](v T) []byte {
-	b, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
+func (w *jsonWriter) members(members []member) {
+	for _, m := range members {
+		if *m.text != "" {
+			w.key(m.key)
+			w.text(*m.text)
+		}
 	}
-	return b
+}
+
+func writeObjects[T any](w *jsonWriter, key string, list []T, write func(*T)) {
+	if len(list) == 0 {
+		return
+	}
+	w.key(key)
+	w.raw('[')
+	for i := range list {
+		w.raw('{')
+		write(&list[i])
+		w.close('}')
+	}
+	w.close(']')
 }
 
 // checkText returns why r cannot be stored or written as it is. The record's
 // encoding is data, in which all its fields are checked at once.
 func checkText(r *Record, data []byte) error {
 	bad := func(what, text string) error { return fmt.Errorf("%s: %q is not valid UTF-8 text", what, text) }
-	if !utf8.ValidString(r.ID) || slices.Contains([]byte(r.ID), 0) {
+	if !utf8.ValidString(r.ID) || strings.Contains(r.ID, "\x00") {
 		return bad("the ID", r.ID)
-	}
-	for _, name := range r.Path {
-		if !utf8.ValidString(name) {
-			return bad("the path", name)
-		}
-	}
-	for _, c := range r.Contents {
-		if !utf8.ValidString(c.Key) || !utf8.ValidString(c.Name) {
-			return bad("the file name", c.Key+" "+c.Name)
-		}
 	}
 	if utf8.Valid(data) {
 		return nil
 	}
 	for f := range r.Fields() {
-		if text := f.Join("|"); !utf8.ValidString(text) {
-			return bad(f.Name, text)
+		if text := f.Name + f.Join("|"); !utf8.ValidString(text) {
+			return bad(f.Name, f.Join("|"))
 		}
 	}
-	return nil
+	if path := r.Path.String(); !utf8.ValidString(path) {
+		return bad("the path", path)
+	}
+	return bad("a content or ref", fmt.Sprint(r.Contents, r.Refs))
 }

@@ -46,8 +46,20 @@ func cellOf(values []Value) cell {
 	if len(values) == 1 && values[0].kind == KindText {
 		return cell{text: values[0].text}
 	}
-	list := slices.Clone(values)
-	return cell{list: &list}
+	return cell{list: newList(values)}
+}
+
+// newList copies values. A short list and its header take one allocation.
+func newList(values []Value) *[]Value {
+	if len(values) > 4 {
+		return new(slices.Clone(values))
+	}
+	short := new(struct {
+		list []Value
+		room [4]Value
+	})
+	short.list = append(short.room[:0], values...)
+	return &short.list
 }
 
 func (c cell) values() []Value {

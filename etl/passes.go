@@ -70,16 +70,18 @@ func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, m
 	p.ran = len(p.steps)
 	w := newWriter(ctx, out, p.extracted.Number)
 	var data, changes []byte
+	var edits []edit
 	seq := p.extracted.First
 	for r, err := range p.input.results(ctx, p.extracted, true) {
 		if err == nil {
-			changes, err = applySteps(steps, r, changes[:0])
+			edits, err = applySteps(steps, r, r.edits(edits[:0]))
 		}
 		if err != nil {
 			return w.close(err)
 		}
 		var body int
 		data, body = p.encoder.append(data[:0], r.Record)
+		changes = appendEdits(changes[:0], r.Record, edits)
 		row := dataset.Row{Seq: seq, ID: r.ID, Data: string(data), Changes: string(changes)}
 		if plan != nil {
 			if row.Digest, err = plan.add(seq, r, data[body:], &w.batch); err != nil {
@@ -99,16 +101,11 @@ func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, m
 	return w.close(nil)
 }
 
-// applySteps runs steps until one drops r, and returns all of r's changes as JSON.
-func applySteps(steps []*step, r *Result, changes []byte) ([]byte, error) {
-	if r.changes == "" {
-		changes = append(changes, '[')
-	} else {
-		changes = append(changes, r.changes[:len(r.changes)-1]...)
-	}
+// applySteps runs steps until one drops r, and appends what they did to edits.
+func applySteps(steps []*step, r *Result, edits []edit) ([]edit, error) {
 	for i := 0; i < len(steps) && r.Outcome == Planned; i++ {
 		var err error
-		if changes, err = steps[i].apply(r.Record, changes); err == nil {
+		if edits, err = steps[i].apply(r.Record, edits); err == nil {
 			continue
 		}
 		if IsFatal(err) || steps[i].ctx.Err() != nil {
@@ -117,5 +114,5 @@ func applySteps(steps []*step, r *Result, changes []byte) ([]byte, error) {
 		r.Outcome, _ = OutcomeOf(err)
 		r.Rule, r.Reason = steps[i].effect.Name, err.Error()
 	}
-	return append(changes, ']'), nil
+	return edits, nil
 }

@@ -156,15 +156,11 @@ func (r *Record) Set(name string, values ...Value) { r.write(r.find(name), name,
 
 // SetText is [Record.Set] for texts.
 func (r *Record) SetText(name string, texts ...string) {
-	if len(texts) == 1 {
-		r.write(r.find(name), name, cell{text: texts[0]})
-		return
+	values := make([]Value, 0, 8)
+	for _, text := range texts {
+		values = append(values, Text(text))
 	}
-	values := make([]Value, len(texts))
-	for i, text := range texts {
-		values[i] = Text(text)
-	}
-	r.write(r.find(name), name, cell{list: &values})
+	r.Set(name, values...)
 }
 
 // Add appends values to the field of exactly this name, which it adds if need

@@ -18,10 +18,16 @@ type step struct {
 	notes       *notes
 
 	watch  watch
-	before extras // the record's path, contents and refs before the rule
 	seen   int64
 	effect RuleEffect
 	feeds  map[string]uint64 // the watch's reads that led to each field
+	fed    string
+	fedBy  uint64
+
+	// What the record had before the rule, beside its fields.
+	path     Path
+	contents []Content
+	refs     []Ref
 }
 
 func prepareStep(ctx context.Context, index int, rule Rule, scope Scope) (*step, error) {
@@ -43,11 +49,11 @@ func (s *step) blame(err error) error {
 	return fmt.Errorf("rule %q: %w", s.effect.Name, err)
 }
 
-// apply runs the rule on r, and appends its changes to an open JSON list.
+// apply runs the rule on r, and appends what it did to edits.
 // The error is the rule's own.
-func (s *step) apply(r *Record, changes []byte) ([]byte, error) {
-	id, origin, start := r.ID, r.Origin, len(changes)
-	s.before = extras{append(s.before.Path[:0], r.Path...), append(s.before.Contents[:0], r.Contents...), append(s.before.Refs[:0], r.Refs...)}
+func (s *step) apply(r *Record, edits []edit) ([]edit, error) {
+	id, origin, start := r.ID, r.Origin, len(edits)
+	s.path, s.contents, s.refs = append(s.path[:0], r.Path...), append(s.contents[:0], r.Contents...), append(s.refs[:0], r.Refs...)
 	w := &s.watch
 	w.begin()
 	r.watch = w
@@ -60,37 +66,36 @@ func (s *step) apply(r *Record, changes []byte) ([]byte, error) {
 	}
 	r.ID, r.Origin, r.watch = id, origin, nil
 
+	note := func(field string, before, after maybeCell, sources uint64) {
+		if edits = append(edits, edit{s.index, field, before, after}); after.present {
+			s.feed(field, sources)
+		}
+	}
 	for i := range w.writes {
-		var before, after *cell
 		write := &w.writes[i]
-		if write.existed {
-			before = &write.old
-		}
-		if at := slices.Index(r.names, write.name); at >= 0 {
-			after = &r.cells[at]
-		}
-		if before != after && (before == nil || after == nil || !before.equal(*after)) {
-			changes = s.note(changes, write.name, before, after, write.sources)
+		if now := r.exactly(write.name); !now.equal(write.before) {
+			note(write.name, write.before, now, write.sources)
 		}
 	}
-	if !slices.Equal(s.before.Path, r.Path) {
-		changes = s.note(changes, PathField, cellFor(s.before.Path, describeName), cellFor(r.Path, describeName), w.sources)
+	if !slices.Equal(s.path, r.Path) {
+		note(PathField, cellFor(s.path, describeName), cellFor(r.Path, describeName), w.sources)
 	}
-	if !slices.Equal(s.before.Contents, r.Contents) {
-		changes = s.note(changes, ContentsField, cellFor(s.before.Contents, describeContent), cellFor(r.Contents, describeContent), w.sources)
+	if !slices.Equal(s.contents, r.Contents) {
+		note(ContentsField, cellFor(s.contents, describeContent), cellFor(r.Contents, describeContent), w.sources)
 	}
-	if !slices.Equal(s.before.Refs, r.Refs) {
-		changes = s.note(changes, RefsField, cellFor(s.before.Refs, describeRef), cellFor(r.Refs, describeRef), w.sources)
+	if !slices.Equal(s.refs, r.Refs) {
+		note(RefsField, cellFor(s.refs, describeRef), cellFor(r.Refs, describeRef), w.sources)
 	}
-	s.count(id, len(changes) > start, err)
-	return changes, err
+	s.count(id, len(edits) > start, err)
+	return edits, err
 }
 
-func (s *step) note(changes []byte, field string, before, after *cell, sources uint64) []byte {
-	if after != nil {
+// feed notes which reads led to a field. That is mostly as in the last record.
+func (s *step) feed(field string, sources uint64) {
+	if field != s.fed || sources != s.fedBy {
+		s.fed, s.fedBy = field, sources
 		s.feeds[field] |= sources
 	}
-	return appendChange(changes, s.index, field, before, after)
 }
 
 func (s *step) count(id string, changed bool, err error) {

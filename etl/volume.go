@@ -95,13 +95,20 @@ func (v *volume) results(ctx context.Context, e storedEntity, withChanges bool) 
 }
 
 func (v *volume) resultPages(e storedEntity, withChanges bool) iter.Seq2[[]*Result, error] {
-	return mapPages(v.Scan(e.First, e.Last, withChanges), func(row dataset.Row) (*Result, error) {
-		r, err := v.decoder.result(row)
-		if err == nil {
-			r.changes, r.rules = row.Changes, e.Rules
+	return func(yield func([]*Result, error) bool) {
+		for rows, err := range v.Scan(e.First, e.Last, withChanges) {
+			var results []*Result
+			if err == nil {
+				results, err = v.decoder.results(rows)
+			}
+			for _, r := range results {
+				r.rules = e.Rules
+			}
+			if !yield(results, err) || err != nil {
+				return
+			}
 		}
-		return r, err
-	})
+	}
 }
 
 // at returns one record of an entity.

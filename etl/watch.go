@@ -52,8 +52,7 @@ type fieldRead struct {
 // A fieldWrite is a field's state before the rule first wrote it in this record.
 type fieldWrite struct {
 	name    string
-	old     cell
-	existed bool
+	before  maybeCell
 	sources uint64
 }
 
@@ -90,7 +89,7 @@ func (w *watch) wrote(name string, old *cell) {
 	}
 	write := fieldWrite{name: name, sources: w.sources}
 	if old != nil {
-		write.old, write.existed = *old, true
+		write.before = maybeCell{*old, true}
 	}
 	w.writes = append(w.writes, write)
 }

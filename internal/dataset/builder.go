@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"strings"
 )
 
 var (
@@ -22,7 +23,8 @@ var (
 // it needs no journal.
 type Builder struct {
 	Records
-	args []any
+	args    []any
+	flusher *flusher
 }
 
 // NewExtraction starts an extraction.
@@ -42,7 +44,7 @@ func (f *Folder) newBuilder(schema string, transformed bool) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Builder{Records: Records{db: d, transformed: transformed}}
+	b := &Builder{Records: Records{db: d, transformed: transformed}, flusher: &flusher{path: path}}
 	err = d.exec(`PRAGMA page_size = 32768; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 		PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -16384; BEGIN;` + schema + recordsSchema)
 	if err == nil {
@@ -58,12 +60,13 @@ func (f *Folder) newBuilder(schema string, transformed bool) (*Builder, error) {
 // Discard removes the file, unless it was sealed.
 func (b *Builder) Discard() {
 	// Whatever fails here goes with the scratch folder.
+	_ = b.flusher.wait()
 	_ = b.close()
 	_ = os.Remove(b.path)
 }
 
 func (b *Builder) finish() (sum string, err error) {
-	if err := errors.Join(b.exec("COMMIT"), b.close()); err != nil {
+	if err := errors.Join(b.exec("COMMIT"), b.close(), b.flusher.wait()); err != nil {
 		return "", err
 	}
 	return settle(b.path)
@@ -71,26 +74,32 @@ func (b *Builder) finish() (sum string, err error) {
 
 // Append adds records, which must follow the earlier ones without a gap.
 func (b *Builder) Append(entity int64, rows []Row) error {
-	into, tuple := "INTO record", fmt.Sprintf("(?,%d,?,?)", entity)
-	if b.transformed {
-		tuple = fmt.Sprintf("(?,%d,?,?,?,?)", entity)
+	if len(rows) == 0 {
+		return nil
 	}
-	b.args = b.args[:0]
+	values := fmt.Sprintf(",%d,?,?)", entity)
+	if b.transformed {
+		values = fmt.Sprintf(",%d,?,?,?,?)", entity)
+	}
+	b.args = append(b.args[:0], rows[0].Seq)
 	var dropped []Row
 	for i := range rows {
 		r := &rows[i]
 		if b.transformed {
-			b.args = append(b.args, r.Seq, r.ID, r.Digest, r.Data, r.Changes)
+			b.args = append(b.args, r.ID, r.Digest, r.Data, r.Changes)
 		} else {
-			b.args = append(b.args, r.Seq, r.ID, r.Data)
+			b.args = append(b.args, r.ID, r.Data)
 		}
 		if r.Outcome != "" {
 			dropped = append(dropped, *r)
 		}
 	}
-	if err := b.insert(into, tuple, b.args); err != nil {
+	// Left to number the rows after the first, SQLite appends without a search.
+	first := 1 + strings.Count(values, "?")
+	if err := errors.Join(b.insert("INTO record", "(?"+values, b.args[:first]), b.insert("INTO record", "(NULL"+values, b.args[first:])); err != nil {
 		return err
 	}
+	b.flusher.nudge()
 	return b.Drop(dropped)
 }
 
@@ -123,7 +132,7 @@ func (b *Builder) SetMeta(key, value string) error {
 }
 
 // IndexIDs indexes an extraction, which is far faster when every record is in.
-func (b *Builder) IndexIDs() error { return b.exec("CREATE INDEX record_id ON record (entity, id)") }
+func (b *Builder) IndexIDs() error { return b.exec("CREATE INDEX record_id ON record (id, entity)") }
 
 // A Duplicate is an ID that several records of an entity have.
 type Duplicate struct {
@@ -135,7 +144,7 @@ type Duplicate struct {
 func (b *Builder) Duplicates(e Entity) iter.Seq2[[]Duplicate, error] {
 	return pages("", func(d Duplicate) string { return d.ID }, func(after string) ([]Duplicate, error) {
 		return all(b.db, func(d *Duplicate) []any { return []any{&d.ID, &d.Count} },
-			"SELECT id, count(*) FROM record WHERE entity = ? AND id > ? GROUP BY id HAVING count(*) > 1 LIMIT ?", e.Number, after, pageRows)
+			"SELECT id, count(*) FROM record WHERE +entity = ? AND id > ? GROUP BY id HAVING count(*) > 1 LIMIT ?", e.Number, after, pageRows)
 	})
 }
 

@@ -100,7 +100,9 @@ func (l *Ledger) AddFindings(job int64, findings []Finding) error {
 // Findings yields the findings of one job, a page at a time.
 func (l *Ledger) Findings(job int64) iter.Seq2[[]Finding, error] {
 	return pages(0, func(f Finding) int64 { return f.row }, func(after int64) ([]Finding, error) {
-		return all(l.db, func(f *Finding) []any { return []any{&f.row, &f.Kind, &f.Location, &f.Key, &f.Entity, &f.ID, &f.Detail} },
+		return all(l.db, func(f *Finding) []any {
+			return []any{&f.row, &f.Kind, &f.Location, &f.Key, &f.Entity, &f.ID, &f.Detail}
+		},
 			"SELECT rowid, kind, location, key, entity, id, detail FROM finding WHERE rowid > ? AND job = ? ORDER BY rowid LIMIT ?", after, job, pageRows)
 	})
 }

@@ -4,7 +4,7 @@ CREATE TABLE record (
   id      TEXT NOT NULL,
   digest  TEXT NOT NULL, -- of all that the target gets; a new one means a new write
   data    TEXT NOT NULL, -- [layout, line, [values], {path, contents, refs}]
-  changes TEXT NOT NULL  -- [[rule, field, old, new], ...]
+  changes TEXT NOT NULL  -- [[rule, field, old, new], ...], without new if data still has it
 );
 
 -- The names that records want in a target. Exports have seq 0.
@@ -27,7 +27,9 @@ SELECT e.name AS entity, r.id, r.seq, c.key + 1 AS step,
   json_extract(c.value, '$[1]') AS field,
   CASE json_type(c.value, '$[2]') WHEN 'object' THEN (SELECT value FROM json_each(c.value, '$[2]'))
     ELSE json_extract(c.value, '$[2]') END AS old,
-  CASE json_type(c.value, '$[3]') WHEN 'object' THEN (SELECT value FROM json_each(c.value, '$[3]'))
+  CASE coalesce(json_type(c.value, '$[3]'), 'final')
+    WHEN 'final' THEN (SELECT value FROM fields f WHERE f.seq = r.seq AND f.field = json_extract(c.value, '$[1]'))
+    WHEN 'object' THEN (SELECT value FROM json_each(c.value, '$[3]'))
     ELSE json_extract(c.value, '$[3]') END AS new
 FROM entity e
 JOIN record r USING (entity)
