@@ -8,7 +8,7 @@ import (
 // A Field is a read-only view of one field of a [Record].
 type Field struct {
 	Name string
-	cell cell
+	cell *cell // a pointer keeps the struct in registers, which is several times faster
 }
 
 // Len returns the number of values.

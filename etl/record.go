@@ -124,7 +124,7 @@ func (r *Record) Get(name string) string { return r.read(name).join("|") }
 func (r *Record) Values(name string) []Value { return r.read(name).values() }
 
 // Field returns a view of a field, which has no values if it is absent.
-func (r *Record) Field(name string) Field { return Field{name, r.read(name)} }
+func (r *Record) Field(name string) Field { return Field{name, new(r.read(name))} }
 
 // Texts returns each of a field's values as text.
 func (r *Record) Texts(name string) []string {
@@ -139,11 +139,12 @@ func (r *Record) Texts(name string) []string {
 // Get, it earns a rule no warning when no record has the field.
 func (r *Record) Has(name string) bool { return r.find(name) >= 0 }
 
-// Fields yields the fields in order. The loop may set the field that it was given.
+// Fields yields the fields in order. The loop may set the field that it was
+// given, whose view then shows the new values.
 func (r *Record) Fields() iter.Seq[Field] {
 	return func(yield func(Field) bool) {
 		for i := 0; i < len(r.names); i++ {
-			if !yield(Field{r.names[i], r.cells[i]}) {
+			if !yield(Field{r.names[i], &r.cells[i]}) {
 				return
 			}
 		}
