@@ -272,3 +272,15 @@ func TestHistoryOutlivesARollback(t *testing.T) {
 		})
 	})
 }
+
+func TestARecordWhoseOldKeyWasPrunedIsPendingWhenItMovesBack(t *testing.T) {
+	s := newSite(t, files{"a": "1"})
+	s.do(run)
+	s.rules = moveTo(map[string]string{"a": "b"})
+	s.do(transform, prune)
+	s.rules = nil
+	s.do(transform, verify)
+	s.expect("incomplete", counts{Pending: 1})
+	s.do(run)
+	s.holds(files{"a": "1"})
+}

@@ -172,8 +172,11 @@ func (r *remover) start(d *dispatch, l *lane, page []standing) error {
 		if s.Doubt != nil {
 			inDoubt = append(inDoubt, s.unclaimed...)
 		}
+		if s.Loaded != s.digest || s.unwanted {
+			t.state.Loaded = "" // that version loses its objects, even if a later plan wants it back
+		}
 		if s.unwanted {
-			t.state.Loaded, t.state.Failed, t.state.Reason, t.state.Found = "", "", "", ""
+			t.state.Failed, t.state.Reason, t.state.Found = "", "", ""
 		}
 		if l.store == nil {
 			t.state.Doubt, t.state.Epoch = &doubt{Digest: removalOnly, Removing: true}, s.Epoch+1
