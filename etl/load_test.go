@@ -266,3 +266,16 @@ func rows(n int) etl.Source {
 	}
 	return table("id,name", lines...)
 }
+
+func TestOverwriteSparesASourceFileThatWasAdopted(t *testing.T) {
+	s := newSite(t, files{"a": "1"})
+	s.aim(s.from)
+	s.do(run)
+	files{"b": "2"}.writeTo(t, s.from)
+	s.do(extract)
+	var b etl.Content
+	s.look(func(w *etl.Work) { b = collect(t, w.Extracted(t.Context(), "files"))[1].Contents[0] })
+	s.rules = []etl.Rule{edit("other bytes", func(r *etl.Record) { r.Contents = []etl.Content{b} })}
+	s.do(transform, loadWith(etl.LoadOptions{Overwrite: true}))
+	s.holds(files{"a": "1", "b": "2"})
+}

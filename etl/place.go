@@ -152,14 +152,15 @@ func (sl *slot) reconcile(ctx context.Context, store WritableStore, item *Item) 
 		}
 	}
 	var placed Placed
+	wasOurs := sl.Prior != nil && !sl.Prior.Adopted
 	switch {
 	case same && !rewrite:
 		placed = w.describe(sl.want)
 		placed.Adopted = owner == nil
-	case owner == nil && sl.Prior == nil && sl.InSource:
+	case owner == nil && !wasOurs && sl.InSource:
 		return placed, fmt.Errorf("%w: %q exists with other bytes, in a place that the migration reads; choose another target", ErrConflict, sl.Key)
 	case owner == nil && !item.Overwrite:
-		return placed, conflictAt(sl.Key, sl.Prior != nil && !sl.Prior.Adopted)
+		return placed, conflictAt(sl.Key, wasOurs)
 	default:
 		placed, err = sl.put(ctx, store, item.stores, sl.Found.Version)
 		placed.Replaced = owner == nil
