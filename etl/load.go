@@ -19,7 +19,8 @@ type LoadOptions struct {
 	Failed bool
 	// IDs, if any, takes only the records with these IDs, in any entity.
 	IDs []string
-	// Limit, if positive, takes only so many records of each entity.
+	// Limit, if positive, takes only so many records of each entity, pending
+	// ones before failed ones.
 	Limit int
 	// Plan, if set, must be the transformation's digest (see [Status]), or at
 	// least its first 12 characters.

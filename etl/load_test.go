@@ -279,3 +279,11 @@ func TestOverwriteSparesASourceFileThatWasAdopted(t *testing.T) {
 	s.do(transform, loadWith(etl.LoadOptions{Overwrite: true}))
 	s.holds(files{"a": "1", "b": "2"})
 }
+
+func TestTrialBatchesGetPastRecordsThatFail(t *testing.T) {
+	s := newSite(t, files{"a": "1", "b": "2", "c": "3"})
+	files{"a": "foreign"}.writeTo(t, s.to)
+	trial := loadWith(etl.LoadOptions{Limit: 1})
+	s.do(extract, transform, trial, trial, trial)
+	s.expect("incomplete", counts{Loaded: 2, Failed: 1})
+}

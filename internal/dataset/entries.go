@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 )
 
@@ -43,17 +44,17 @@ type Selection struct {
 // Queue notes the planned records that the lane does not hold as they are,
 // parents first, and returns their number. [Ledger.Queued] reads them.
 func (l *Ledger) Queue(lane int64, e Entity, s Selection) (int64, error) {
-	if s.Limit == 0 {
-		s.Limit = -1
+	due := `SELECT NULL, r.seq AS place, coalesce(v.level, 0) AS level, e.seq
+		FROM plan.record r LEFT JOIN plan.level v ON v.seq = r.seq LEFT` + lastEvent + `
+		WHERE r.seq BETWEEN ?2 AND ?3 AND r.seq NOT IN (SELECT seq FROM plan.dropped) AND e.loaded IS NOT r.digest
+			AND (NOT ?4 OR e.failed <> '') AND (?5 = '[]' OR r.id IN (SELECT value FROM json_each(?5)))`
+	if s.Limit > 0 { // failures come last, or they would fill every trial batch
+		due = fmt.Sprintf("SELECT * FROM (%s ORDER BY e.failed IS r.digest, level, place LIMIT %d)", due, s.Limit)
 	}
 	err := l.exec(`
 		DROP TABLE IF EXISTS temp.queue;
 		CREATE TEMP TABLE queue (position INTEGER PRIMARY KEY, seq INTEGER, level INTEGER, event INTEGER);
-		INSERT INTO queue SELECT NULL, r.seq, coalesce(v.level, 0) AS level, e.seq
-		FROM plan.record r LEFT JOIN plan.level v ON v.seq = r.seq LEFT`+lastEvent+`
-		WHERE r.seq BETWEEN ?2 AND ?3 AND r.seq NOT IN (SELECT seq FROM plan.dropped) AND e.loaded IS NOT r.digest
-			AND (NOT ?4 OR e.failed <> '') AND (?5 = '[]' OR r.id IN (SELECT value FROM json_each(?5)))
-		ORDER BY level, r.seq LIMIT ?6`, lane, e.First, e.Last, s.Failed, jsonList(s.IDs), s.Limit)
+		INSERT INTO queue `+due+` ORDER BY level, place`, lane, e.First, e.Last, s.Failed, jsonList(s.IDs))
 	if err != nil {
 		return 0, err
 	}
