@@ -284,3 +284,17 @@ func TestARecordWhoseOldKeyWasPrunedIsPendingWhenItMovesBack(t *testing.T) {
 	s.do(run)
 	s.holds(files{"a": "1"})
 }
+
+func TestTheVerdictFollowsAWaiverThatLapsesWithItsRule(t *testing.T) {
+	s := newSite(t, files{"a": "1"})
+	reject := func(context.Context, *etl.Record) error { return errors.New("bad") }
+	s.rules = []etl.Rule{etl.Func("one", reject)}
+	s.do(run, func(ctx context.Context, w *etl.Work) error {
+		_, err := w.Waive(ctx, []etl.Waiver{{Token: collect(t, w.Problems(ctx, "files"))[0].Token, Approver: "owner", Reason: "lost"}})
+		return err
+	})
+	s.expect("complete, with 1 exception", counts{Rejected: 1, Waived: 1})
+	s.rules = []etl.Rule{etl.Func("another", reject)}
+	s.do(run)
+	s.expect("incomplete", counts{Rejected: 1})
+}

@@ -91,6 +91,9 @@ func (w *Work) balanceBasis(ls lanes) (string, error) {
 	if w.ext != nil {
 		texts = append(texts, w.ext.Seal().SHA256)
 	}
+	if w.plan != nil && waivers > 0 { // tokens depend on more than the plan's digest
+		texts = append(texts, w.plan.Seal().SHA256)
+	}
 	for _, e := range w.migration.Entities {
 		texts = append(texts, e.Name)
 	}
