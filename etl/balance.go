@@ -224,7 +224,7 @@ func (w *Work) tally(l *lane, waivers map[string]Waiver) (t tally, err error) {
 		count(&t.waived, s.failed() && waivers[s.problem(l.Entity).Token] != Waiver{})
 		count(&t.orphaned, s.orphaned())
 		count(&t.holding, s.holds())
-		count(&t.gone, s.holds() && s.seq == 0)
+		count(&t.gone, s.orphaned() && s.seq == 0)
 	}
 	t.loaded, t.holding = t.loaded+settled, t.holding+settled
 	return t, nil

@@ -56,9 +56,6 @@ func (ld *loader) blockers(tasks []*task) (map[*task]error, error) {
 	blocked := map[*task]error{}
 	parents := map[Ref]state{}
 	for _, t := range tasks {
-		if t.state.Suspect && ld.lane.store == nil && !t.Overwrite {
-			blocked[t] = conflictAt(t.ID, true)
-		}
 		for _, ref := range t.record.Refs {
 			l := ld.all.sinkOf(ref.Entity)
 			if l == nil {
@@ -72,7 +69,7 @@ func (ld *loader) blockers(tasks []*task) (map[*task]error, error) {
 				}
 				parents[ref] = parent
 			}
-			if parent.Receipt == nil || parent.Doubt != nil && parent.Doubt.Removing {
+			if parent.Receipt == nil || parent.Removing {
 				blocked[t] = fmt.Errorf("its %s, %q of %s, is not loaded", ref.Name, ref.ID, ref.Entity)
 				continue
 			}

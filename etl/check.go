@@ -45,11 +45,10 @@ func (p porter) verify(ctx context.Context, t *task, deep bool) outcome {
 		return eachSlot(ctx, t, t.Slots, func(ctx context.Context, sl *slot) (check, error) { return p.verifyObject(ctx, sl, deep) })
 	}
 	return eachSlot(ctx, t, make([]slot, 1), func(ctx context.Context, _ *slot) (check, error) {
-		v, ok := p.sink.(Verifier)
-		if !ok {
+		if _, ok := p.sink.(Verifier); !ok {
 			return check{}, nil
 		}
-		switch err := p.call(ctx, func(ctx context.Context) error { return v.Verify(ctx, p.item(t)) }, nil); {
+		switch err := p.recheck(ctx, t); {
 		case IsFatal(err):
 			return check{}, err
 		case errors.Is(err, fs.ErrNotExist):
@@ -92,8 +91,10 @@ func (p porter) verifyObject(ctx context.Context, sl *slot, deep bool) (_ check,
 const (
 	keptAdopted = "it was there before we loaded it"
 	keptChanged = "it is not as we wrote it"
-	keptNoUndo  = "the sink cannot undo a write"
+	keptNoUndo  = "the sink cannot undo a write; remove it by hand"
 	keptInDoubt = "a write is in doubt; load settles it"
+	// No load settles the write of a record that is no longer planned.
+	keptUnknown = "a write may have reached the target; look there, and remove it by hand"
 )
 
 // remove takes a task's objects, or its record, out of the target. A check
@@ -118,11 +119,7 @@ func (p porter) remove(ctx context.Context, t *task) outcome {
 }
 
 func (p porter) undo(ctx context.Context, r Receipt) error {
-	u, ok := p.sink.(Undoer)
-	if !ok || r.Adopted {
-		return ErrChanged
-	}
-	return p.call(ctx, func(ctx context.Context) error { return u.Undo(ctx, r) }, nil)
+	return p.call(ctx, func(ctx context.Context) error { return p.sink.(Undoer).Undo(ctx, r) }, nil)
 }
 
 func (p porter) removeObject(ctx context.Context, sl *slot) (check, error) {

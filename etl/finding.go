@@ -27,7 +27,8 @@ const (
 type Finding struct {
 	Kind          FindingKind
 	Location, Key string
-	// Entity and ID are empty for a foreign object.
+	// Entity and ID are empty for a foreign object, but set for a record that
+	// prune or rollback gave up.
 	Entity, ID string
 	Detail     string
 }

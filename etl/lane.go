@@ -149,7 +149,7 @@ type standing struct {
 // orphaned reports whether the record holds something that prune would remove.
 // A rejected record keeps what it has, since its fault may be mended.
 func (s standing) orphaned() bool {
-	return !s.rejected && (s.unwanted && s.holds() || len(s.unclaimed) > 0)
+	return !s.rejected && s.Kept == "" && (s.unwanted && s.holds() || len(s.unclaimed) > 0)
 }
 
 func (s standing) failed() bool { return s.digest != "" && s.Failed == s.digest }

@@ -107,17 +107,12 @@ func (ld *loader) newTask(e dataset.Entry) (*task, error) {
 }
 
 func (ld *loader) taskFor(id, digest string, s state) *task {
-	t := &task{
+	return &task{
 		ID: id, Digest: digest, Previous: s.Receipt, Overwrite: ld.opts.Overwrite, state: s, failedBefore: s.Failed != "",
-		Key: digestOf(ld.folderID, ld.lane.Location, ld.lane.Entity, id, strconv.Itoa(s.Epoch)),
+		Key:     digestOf(ld.folderID, ld.lane.Location, ld.lane.Entity, id, strconv.Itoa(s.Epoch)),
+		InDoubt: s.Doubt != nil, Superseded: s.Doubt != nil && s.Doubt.Digest != digest,
+		Suspect: s.Suspect && ld.lane.store == nil, HalfRemoved: s.Removing,
 	}
-	if d := s.Doubt; d != nil {
-		t.HalfRemoved = d.Removing
-		// A removal alone leaves no write in doubt.
-		t.InDoubt = ld.lane.store != nil || !d.Removing || d.Digest != removalOnly
-		t.Superseded = t.InDoubt && d.Digest != digest
-	}
-	return t
 }
 
 func (ld *loader) slotFor(s state, f File) slot {

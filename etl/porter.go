@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"slices"
 
@@ -57,7 +58,7 @@ func (p porter) group(op op, tasks []*task) (groups [][]*task) {
 	_, batches := p.sink.(BatchSink)
 	var plain []*task
 	for i, t := range tasks {
-		if batches && op == opWrite && !t.Superseded && !t.HalfRemoved && (!t.InDoubt || p.repeatable()) {
+		if batches && op == opWrite && !t.Superseded && !t.Suspect && !t.HalfRemoved && (!t.InDoubt || p.repeatable()) {
 			plain = append(plain, t)
 		} else {
 			groups = append(groups, tasks[i:i+1])
@@ -84,10 +85,15 @@ var errInDoubt = errors.New("an earlier write may have reached the target, and t
 
 // resolve writes a record after settling what an earlier attempt left open.
 func (p porter) resolve(ctx context.Context, t *task) outcome {
-	if t.HalfRemoved && t.Previous != nil {
-		if err := p.undo(ctx, *t.Previous); err == nil {
+	if t.Previous != nil && (t.Suspect || t.HalfRemoved) {
+		switch err := p.recheck(ctx, t); {
+		case errors.Is(err, fs.ErrNotExist) && !IsFatal(err):
 			t.Previous = nil
-		} else if !errors.Is(err, ErrChanged) {
+		case errors.Is(err, ErrChanged):
+			if !t.Overwrite {
+				return t.ended(ctx, conflictAt(t.ID, true))
+			}
+		case err != nil:
 			return t.ended(ctx, err)
 		}
 	}
@@ -104,6 +110,28 @@ func (p porter) resolve(ctx context.Context, t *task) outcome {
 	// The target may have answered the old key with the old version.
 	t.Key, t.Previous = digestOf(t.Key, t.Digest), &o.Receipt
 	return p.write(ctx, []*task{t})[0]
+}
+
+// recheck tells, as a [Verifier] does, whether the target still holds t.Previous.
+func (p porter) recheck(ctx context.Context, t *task) error {
+	if v, ok := p.sink.(Verifier); ok {
+		return p.call(ctx, func(ctx context.Context) error { return v.Verify(ctx, p.item(t)) }, nil)
+	}
+	if t.Suspect {
+		return ErrChanged
+	}
+	if _, ok := p.sink.(Undoer); !ok || t.Previous.Adopted {
+		return nil
+	}
+	// The one way to learn of a half-removed record is to finish its removal.
+	switch err := p.undo(ctx, *t.Previous); {
+	case err == nil:
+		return fs.ErrNotExist
+	case classOf(err) == 0 && ctx.Err() == nil && !errors.Is(err, ErrChanged):
+		return nil // the target refuses to let it go
+	default:
+		return err
+	}
 }
 
 // write writes a group. If that fails for good, it writes each half.

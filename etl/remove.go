@@ -43,9 +43,11 @@ type Removals struct {
 
 // Prune removes the orphans: what we loaded and is now gone from the export,
 // excluded or moved. A record that is rejected keeps its objects.
-// Like [Work.Rollback], it removes only what is ours and unchanged.
+// Like [Work.Rollback], it removes only what is ours and unchanged. What it
+// must keep, or the sink cannot remove, it reports and gives up: verify lists
+// that as foreign from then on.
 func (w *Work) Prune(ctx context.Context, opts RemoveOptions) (Removals, error) {
-	r := &remover{Work: w, opts: opts}
+	r := &remover{Work: w, opts: opts, pruning: true}
 	return r.run(ctx, "prune", func(ls lanes) (err error) {
 		if err := w.needPlan(); err != nil {
 			return err
@@ -67,7 +69,7 @@ func (w *Work) Rollback(ctx context.Context, opts RemoveOptions) (Removals, erro
 	r := &remover{Work: w, opts: opts}
 	return r.run(ctx, "rollback", func(lanes) error { return nil }, func(l *lane) iter.Seq2[[]standing, error] {
 		return standings(w.ledger.States(l.Number), func(s *standing, _ dataset.Entry) error {
-			s.unwanted, s.unclaimed = true, s.keys()
+			s.unwanted, s.unclaimed, s.Kept = true, s.keys(), ""
 			return nil
 		})
 	})
@@ -94,7 +96,8 @@ func (w *Work) shrinkage(ls lanes) (total int64, _ error) {
 // A remover is one prune or rollback.
 type remover struct {
 	*Work
-	opts RemoveOptions
+	opts    RemoveOptions
+	pruning bool
 
 	mu sync.Mutex
 	Removals
@@ -165,23 +168,24 @@ func (r *remover) start(d *dispatch, l *lane, page []standing) error {
 	var events []dataset.Event
 	var inDoubt []string
 	for _, s := range page {
-		t := r.taskFor(l, s)
-		if t == nil {
+		if !s.orphaned() {
 			continue
 		}
-		if s.Doubt != nil {
-			inDoubt = append(inDoubt, s.unclaimed...)
+		t, obstacle := removalOf(l, s), r.obstacle(l, s.state)
+		switch {
+		case obstacle != "":
+			r.report(l, t, outcome{Checks: []check{{Detail: obstacle}}})
+			if t.state.Kept = obstacle; r.pruning && r.opts.Apply {
+				events = append(events, t.state.event(t.ID, eventRemoved))
+			}
+		case r.opts.Apply:
+			if s.Doubt != nil {
+				inDoubt = append(inDoubt, s.unclaimed...)
+			}
+			tasks, events = append(tasks, t), append(events, t.state.event(t.ID, eventRemoving))
+		default:
+			r.report(l, t, outcome{Checks: foresee(l, t)})
 		}
-		if s.Loaded != s.digest || s.unwanted {
-			t.state.Loaded = "" // that version loses its objects, even if a later plan wants it back
-		}
-		if s.unwanted {
-			t.state.Failed, t.state.Reason, t.state.Found = "", "", ""
-		}
-		if l.store == nil {
-			t.state.Doubt, t.state.Epoch = &doubt{Digest: removalOnly, Removing: true}, s.Epoch+1
-		}
-		tasks, events = append(tasks, t), append(events, t.state.event(t.ID, eventRemoving))
 	}
 	if err := r.record(l, events); err != nil {
 		return err
@@ -192,39 +196,52 @@ func (r *remover) start(d *dispatch, l *lane, page []standing) error {
 	return d.send(d.parcels(tasks))
 }
 
-// taskFor returns the task that removes a standing's orphans. Where there is
-// nothing to do in the target, it reports their fate and returns nil.
-func (r *remover) taskFor(l *lane, s standing) *task {
-	if !s.orphaned() {
-		return nil
-	}
+// removalOf returns the task that removes a standing's orphans, in the state
+// in which it starts.
+func removalOf(l *lane, s standing) *task {
 	t := &task{ID: s.id, Previous: s.Receipt, state: s.state}
-	var foreseen []check
 	for _, key := range s.unclaimed {
-		sl := s.slot(key)
-		t.Slots, foreseen = append(t.Slots, sl), append(foreseen, check{Key: key})
-		if sl.Prior != nil && sl.Prior.Adopted {
-			foreseen[len(foreseen)-1].Detail = keptAdopted
+		t.Slots = append(t.Slots, s.slot(key))
+	}
+	if s.Loaded != s.digest {
+		t.state.Loaded = "" // that version loses its objects, even if a later plan wants it back
+	}
+	if s.unwanted {
+		t.state.Failed, t.state.Reason, t.state.Found = "", "", ""
+	}
+	t.state.Removing = l.store == nil
+	return t
+}
+
+// obstacle returns why the sink cannot be asked to remove a record, or "".
+func (r *remover) obstacle(l *lane, s state) string {
+	switch _, undoes := l.sink.(Undoer); {
+	case l.store != nil:
+		return ""
+	case s.Doubt != nil && r.pruning:
+		return keptUnknown
+	case s.Doubt != nil:
+		return keptInDoubt
+	case !undoes && !s.Receipt.Adopted:
+		return keptNoUndo
+	}
+	return ""
+}
+
+// foresee returns what a removal would report, as far as the receipts tell.
+func foresee(l *lane, t *task) (checks []check) {
+	add := func(key string, adopted bool) {
+		if checks = append(checks, check{Key: key}); adopted {
+			checks[len(checks)-1].Detail = keptAdopted
 		}
 	}
-	possible := true
 	if l.store == nil {
-		var why string
-		switch _, undoes := l.sink.(Undoer); {
-		case s.Doubt != nil && s.Doubt.Digest != removalOnly || s.Receipt == nil:
-			why, possible = keptInDoubt, false
-		case s.Receipt.Adopted:
-			why = keptAdopted
-		case !undoes:
-			why, possible = keptNoUndo, false
-		}
-		foreseen = []check{{Detail: why}}
+		add("", t.Previous.Adopted)
 	}
-	if possible && r.opts.Apply {
-		return t
+	for _, sl := range t.Slots {
+		add(sl.Key, sl.Prior != nil && sl.Prior.Adopted)
 	}
-	r.report(l, t, outcome{Checks: foreseen})
-	return nil
+	return checks
 }
 
 // settle records removals. What is kept is given up, and is foreign from now on.
@@ -239,8 +256,12 @@ func (r *remover) settle(ctx context.Context, l *lane, parcels []*parcel, meter 
 			for _, c := range o.Checks {
 				s = s.without(c.Key)
 			}
-			if o.succeeded() && (l.store == nil || s.Loaded == "" && len(s.keys()) == 0) {
-				s.Receipt, s.Doubt, s.Suspect = nil, nil, false
+			switch {
+			case !o.succeeded():
+			case l.store == nil && o.Checks[0].Detail == keptChanged:
+				s.Kept, s.Suspect = keptChanged, true
+			case s.Loaded == "" && len(s.keys()) == 0:
+				s.Receipt, s.Doubt, s.Suspect, s.Removing = nil, nil, false, false
 			}
 			if o.succeeded() || len(o.Checks) > 0 {
 				events = append(events, s.event(t.ID, eventRemoved))

@@ -214,3 +214,97 @@ func TestASinksErrorLeavesNoSecretInTheWorkFolder(t *testing.T) {
 		equal(t, "the secret is kept", strings.Contains(kept, "hunter2"), false)
 	}
 }
+
+// commands runs some on one work folder, with the entity as it is now.
+func commands(t *testing.T, dir string, e etl.Entity, list ...func(context.Context, *etl.Work) error) {
+	t.Helper()
+	w := open(t, dir, e)
+	defer func() { must(t, w.Close()) }()
+	for _, command := range list {
+		must(t, command(t.Context(), w))
+	}
+}
+
+func expecting(t *testing.T, verdict string, want counts) func(context.Context, *etl.Work) error {
+	return func(_ context.Context, w *etl.Work) error { t.Helper(); expect(t, w, verdict, want); return nil }
+}
+
+func TestARollbackThatSparesARecordLeadsToNoDuplicateAndNoDeadEnd(t *testing.T) {
+	g := new(registry)
+	w := begin(t, tree(g, "1,,a", "2,1,b"))
+	must(t, run(t.Context(), w))
+	g.entries["g2"] = entry{"edited", "g1"}
+	must(t, rollback(t.Context(), w)) // it spares the child, so the parent cannot go
+	must(t, run(t.Context(), w))
+	expect(t, w, "incomplete", counts{Loaded: 1, Failed: 1})
+	says(t, reasons(t, w, "folders")["2"], "has changed in the target")
+	equal(t, "the registry", g.paths(), map[string]int{"a": 1, "a/edited": 1})
+
+	delete(g.entries, "g2")
+	must(t, run(t.Context(), w))
+	expect(t, w, "complete", counts{Loaded: 2})
+	equal(t, "the registry", g.paths(), map[string]int{"a": 1, "a/b": 1})
+}
+
+func TestARecordThatIsChangedBackLoadsWithoutOverwrite(t *testing.T) {
+	g := new(registry)
+	w := begin(t, tree(g, "1,,a"))
+	must(t, run(t.Context(), w))
+	g.entries["g1"] = entry{Name: "edited"}
+	must(t, verify(t.Context(), w))
+	g.entries["g1"] = entry{Name: "a"}
+	must(t, run(t.Context(), w))
+	expect(t, w, "complete", counts{Loaded: 1})
+}
+
+// A forgetful registry removes records, and loses the reply.
+type forgetful struct{ *registry }
+
+func (g forgetful) Undo(ctx context.Context, r etl.Receipt) error {
+	return errors.Join(g.registry.Undo(ctx, r), errReplyLost)
+}
+
+func TestARemovalInDoubtOutlivesAFailedWrite(t *testing.T) {
+	dir, g := t.TempDir(), new(registry)
+	commands(t, dir, tree(forgetful{g}, "1,,a"), run, rollback)
+	g.before = func(*etl.Item) error { return errors.New("refused") }
+	commands(t, dir, tree(g, "1,,a"), load)
+	g.before = func(item *etl.Item) error {
+		if item.Previous != nil {
+			return errors.New("there is no such record to update")
+		}
+		return nil
+	}
+	commands(t, dir, tree(g, "1,,a"), run, expecting(t, "complete", counts{Loaded: 1}))
+}
+
+func TestPruneGivesUpWhatItCannotRemoveAndMakesNoDuplicateLater(t *testing.T) {
+	type verifier interface {
+		etl.Sink
+		etl.Repeater
+		etl.Verifier
+	}
+	for name, sink := range map[string]func(*registry) etl.Sink{
+		"no undo": func(g *registry) etl.Sink { return struct{ verifier }{g} },
+		"in doubt": func(g *registry) etl.Sink {
+			g.after = func(item *etl.Item) error { return map[string]error{"2": errReplyLost}[item.ID] }
+			return g
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, g := t.TempDir(), new(registry)
+			s := sink(g)
+			commands(t, dir, tree(s, "1,,a", "2,,b"), run)
+			g.after = nil
+			commands(t, dir, tree(s, "1,,a"), refresh, expecting(t, "incomplete", counts{Loaded: 1, Orphaned: 1}),
+				prune, verify, expecting(t, "complete", counts{Loaded: 1}), func(ctx context.Context, w *etl.Work) error {
+					found := collect(t, w.Findings(ctx))
+					equal(t, "findings", len(found), 1)
+					says(t, fmt.Sprint(found[0]), "foreign", "folders 2", "by hand")
+					return nil
+				})
+			commands(t, dir, tree(s, "1,,a", "2,,b"), refresh, expecting(t, "complete", counts{Loaded: 2}))
+			equal(t, "the registry", g.paths(), map[string]int{"a": 1, "b": 1})
+		})
+	}
+}

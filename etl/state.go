@@ -38,6 +38,12 @@ type state struct {
 	Found FindingKind `json:"found,omitempty"`
 	// Suspect is set while the target may hold someone else's change under our version.
 	Suspect bool `json:"suspect,omitempty"`
+	// Removing is set once the removal of a record without objects was begun, or
+	// left to the operator, so that the target may no longer hold Receipt.
+	Removing bool `json:"removing,omitempty"`
+	// Kept is why prune or rollback gave up a record without objects. It is no
+	// orphan any more, and stays known so that loading it again makes no duplicate.
+	Kept string `json:"kept,omitempty"`
 
 	// Epoch counts the writes whose outcome is known, for idempotency keys.
 	Epoch int `json:"epoch,omitempty"`
@@ -45,21 +51,17 @@ type state struct {
 	Level int `json:"level,omitempty"`
 }
 
-// A doubt is a write or a removal whose outcome is not known.
+// A doubt is a write whose outcome is not known.
 type doubt struct {
 	// Digest is the version that was being written, or "" if there were several.
 	Digest string `json:"digest,omitempty"`
 	// Objects were about to be written under keys that were free or ours.
 	Objects []Placed `json:"objects,omitempty"`
 	// FreeKey is the same for a [Prober]: the claim that was free.
-	FreeKey  string `json:"freeKey,omitempty"`
-	Removing bool   `json:"removing,omitempty"`
+	FreeKey string `json:"freeKey,omitempty"`
 	// Batch is where a fleet may still have the outcome.
 	Batch string `json:"batch,omitempty"`
 }
-
-// removalOnly is the Digest of a doubt in which nothing was being written.
-const removalOnly = "none"
 
 func stateOf(e dataset.Event) (s state, err error) {
 	if e.State != "" {
@@ -148,8 +150,7 @@ func (s state) without(keys ...string) state {
 func (s state) intending(t *task, batch string) state {
 	d := doubt{Digest: t.Digest, FreeKey: t.FreeKey, Batch: batch}
 	if old := s.Doubt; old != nil {
-		d.Objects, d.Removing = slices.Clone(old.Objects), old.Removing
-		if old.Digest != t.Digest && old.Digest != removalOnly {
+		if d.Objects = slices.Clone(old.Objects); old.Digest != t.Digest {
 			d.Digest = ""
 		}
 	}
@@ -160,7 +161,7 @@ func (s state) intending(t *task, batch string) state {
 			}
 		}
 	}
-	s.Loaded, s.Failed, s.Reason, s.Found, s.Doubt = "", "", "", "", &d
+	s.Loaded, s.Failed, s.Reason, s.Found, s.Kept, s.Doubt = "", "", "", "", "", &d
 	return s
 }
 
@@ -177,7 +178,8 @@ func (s state) after(o outcome) dataset.Event {
 	rest, kind := s.without(written...), eventLoaded
 	rest.Retries = o.Retries
 	if o.succeeded() {
-		rest.Loaded, rest.Suspect, rest.Former, rest.Receipt = o.Digest, false, rest.placed(), &o.Receipt
+		rest.Loaded, rest.Former, rest.Receipt = o.Digest, rest.placed(), &o.Receipt
+		rest.Suspect, rest.Removing = false, false
 	} else if kind = eventStopped; !o.Stopped {
 		kind, rest.Failed, rest.Reason = eventFailed, o.Digest, o.Error
 	}

@@ -35,7 +35,8 @@ type task struct {
 	FreeKey string `json:"freeKey,omitempty"`
 	// Superseded is set if the write in doubt was of another version.
 	Superseded bool `json:"superseded,omitempty"`
-	// HalfRemoved is set if the removal of Previous was interrupted.
+	// Suspect is set if someone had changed Previous, and HalfRemoved if its removal was begun.
+	Suspect     bool `json:"suspect,omitempty"`
 	HalfRemoved bool `json:"halfRemoved,omitempty"`
 
 	record       *Record

@@ -154,6 +154,8 @@ func (v *verifier) account(l *lane) (exports []*task, _ error) {
 		for _, s := range page {
 			found := Finding{Location: l.Location, Entity: l.Entity, ID: s.id}
 			switch {
+			case s.Kept != "":
+				findings = append(findings, found.of(Foreign, "", s.Kept))
 			case s.orphaned() && l.store == nil:
 				findings = append(findings, found.of(Orphaned, "", ""))
 			case s.orphaned():
