@@ -51,26 +51,26 @@ func sweep(ctx context.Context, store Store, keys []string) error {
 	return Retry(ctx, func(ctx context.Context) error { return s.Sweep(ctx, keys) })
 }
 
-// blockers gives tasks the receipts of their refs, and returns why some cannot start.
-func (ld *loader) blockers(tasks []*task) (map[*task]error, error) {
-	blocked := map[*task]error{}
+// giveRefs gives tasks the receipts of their refs, and returns why some lack one.
+func (w *Work) giveRefs(ls lanes, tasks []*task) (map[*task]error, error) {
+	lacking := map[*task]error{}
 	parents := map[Ref]state{}
 	for _, t := range tasks {
 		for _, ref := range t.record.Refs {
-			l := ld.all.sinkOf(ref.Entity)
+			l := ls.sinkOf(ref.Entity)
 			if l == nil {
 				continue
 			}
 			parent, ok := parents[ref]
 			if !ok {
 				var err error
-				if parent, err = ld.stateIn(l, ref.ID); err != nil {
+				if parent, err = w.stateIn(l, ref.ID); err != nil {
 					return nil, err
 				}
 				parents[ref] = parent
 			}
 			if parent.Receipt == nil || parent.Removing {
-				blocked[t] = fmt.Errorf("its %s, %q of %s, is not loaded", ref.Name, ref.ID, ref.Entity)
+				lacking[t] = fmt.Errorf("its %s, %q of %s, is not loaded", ref.Name, ref.ID, ref.Entity)
 				continue
 			}
 			if t.Refs == nil {
@@ -79,8 +79,14 @@ func (ld *loader) blockers(tasks []*task) (map[*task]error, error) {
 			t.Refs[ref.Name] = *parent.Receipt
 		}
 	}
-	if ld.lane.store == nil {
-		return blocked, nil
+	return lacking, nil
+}
+
+// blockers readies tasks, and returns why some cannot start.
+func (ld *loader) blockers(tasks []*task) (map[*task]error, error) {
+	blocked, err := ld.giveRefs(ld.all, tasks)
+	if err != nil || ld.lane.store == nil {
+		return blocked, err
 	}
 	traits := traitsOf(ld.lane.store)
 	held, err := ld.held.Find(foldedKeys(traits, tasks))

@@ -308,3 +308,16 @@ func TestPruneGivesUpWhatItCannotRemoveAndMakesNoDuplicateLater(t *testing.T) {
 		})
 	}
 }
+
+func TestChildrenFollowAParentThatIsRestoredUnderANewID(t *testing.T) {
+	g := new(registry)
+	w := begin(t, tree(g, "1,,a", "2,1,b"))
+	must(t, run(t.Context(), w))
+	delete(g.entries, "g1")
+	must(t, verify(t.Context(), w))
+	must(t, run(t.Context(), w))
+	expect(t, w, "incomplete", counts{Loaded: 1, Pending: 1})
+	must(t, run(t.Context(), w))
+	expect(t, w, "complete", counts{Loaded: 2})
+	equal(t, "the registry", g.paths(), map[string]int{"a": 1, "a/b": 1})
+}

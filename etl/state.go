@@ -31,6 +31,8 @@ type state struct {
 	Retries []string `json:"retries,omitempty"`
 
 	Receipt *Receipt `json:"receipt,omitempty"`
+	// Links are the target's IDs for the record's refs, by name, as it was written with them.
+	Links map[string]string `json:"links,omitempty"`
 	// Former are objects from earlier versions, under keys no longer wanted.
 	Former []Placed `json:"former,omitempty"`
 	Doubt  *doubt   `json:"doubt,omitempty"`
@@ -160,6 +162,13 @@ func (s state) intending(t *task, batch string) state {
 				d.Objects = append(d.Objects, p)
 			}
 		}
+	}
+	s.Links = nil
+	for name, r := range t.Refs {
+		if s.Links == nil {
+			s.Links = map[string]string{}
+		}
+		s.Links[name] = r.ID
 	}
 	s.Loaded, s.Failed, s.Reason, s.Found, s.Kept, s.Doubt = "", "", "", "", "", &d
 	return s

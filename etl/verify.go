@@ -3,6 +3,7 @@ package etl
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -21,7 +22,8 @@ type VerifyOptions struct {
 // Verify matches the transformation, the receipts and a fresh listing of the
 // target, and checks the datasets' seals. It reads back what the store does not
 // attest. A missing record becomes pending, so that the next load restores it,
-// and a changed one fails. [Work.Status] and [Work.Findings] have the result.
+// and so does one whose parent was restored under a new ID. A changed one fails.
+// [Work.Status] and [Work.Findings] have the result.
 func (w *Work) Verify(ctx context.Context, opts VerifyOptions) error {
 	return w.runJob(ctx, "verify", func(ctx context.Context) error { return w.verify(ctx, opts) })
 }
@@ -29,6 +31,7 @@ func (w *Work) Verify(ctx context.Context, opts VerifyOptions) error {
 // A verifier is one verification under way.
 type verifier struct {
 	*Work
+	all    lanes
 	op     op
 	survey *survey
 	known  *dataset.KeySet // the keys at the location that we account for
@@ -53,7 +56,7 @@ func (w *Work) verify(ctx context.Context, opts VerifyOptions) error {
 	if err := checkSeals(w.ext, w.plan); err != nil {
 		return err
 	}
-	v := &verifier{Work: w, op: opVerify, result: Verification{Job: w.job, Deep: opts.Deep, Evidence: map[Evidence]int64{}, Findings: map[FindingKind]int64{}}}
+	v := &verifier{Work: w, all: ls, op: opVerify, result: Verification{Job: w.job, Deep: opts.Deep, Evidence: map[Evidence]int64{}, Findings: map[FindingKind]int64{}}}
 	if opts.Deep {
 		v.op = opVerifyDeep
 	}
@@ -135,6 +138,8 @@ func (v *verifier) lane(ctx context.Context, l *lane) error {
 	for tasks, err := range loaded {
 		if err == nil && l.store != nil {
 			err = v.locate(d, tasks)
+		} else if err == nil {
+			tasks, err = v.checkLinks(l, tasks)
 		}
 		if err == nil {
 			err = d.send(d.parcels(tasks))
@@ -213,6 +218,30 @@ func (v *verifier) locate(d *dispatch, tasks []*task) error {
 		}
 	}
 	return v.survey.locate(d.ctx, tasks, d.width)
+}
+
+// checkLinks makes the records pending that were written with an ID which their
+// parent no longer has, and returns the others.
+func (v *verifier) checkLinks(l *lane, tasks []*task) ([]*task, error) {
+	if _, err := v.giveRefs(v.all, tasks); err != nil {
+		return nil, err
+	}
+	var events []dataset.Event
+	var findings []Finding
+	tasks = slices.DeleteFunc(tasks, func(t *task) bool {
+		for _, ref := range t.record.Refs {
+			if parent, ok := t.Refs[ref.Name]; ok && parent.ID != t.state.Links[ref.Name] {
+				s := t.state
+				s.Loaded, s.Found = "", Changed
+				s.Reason = fmt.Sprintf("its %s, %q of %s, has a new ID in the target; the next load links it again", ref.Name, ref.ID, ref.Entity)
+				events = append(events, s.event(t.ID, eventChanged))
+				findings = append(findings, Finding{Kind: Changed, Location: l.Location, Entity: l.Entity, ID: t.ID, Detail: s.Reason})
+				return true
+			}
+		}
+		return false
+	})
+	return tasks, errors.Join(v.record(l, events), v.note(findings))
 }
 
 // judge records what the checks of some records showed.
