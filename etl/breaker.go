@@ -28,7 +28,10 @@ func (b *breaker) observe(p *parcel) error {
 			*b = breaker{lastSuccess: time.Now()}
 		case o.Stopped || p.tasks[i].failedBefore || p.began.Before(b.lastSuccess):
 		case o.Class == classSpent:
-			b.down, b.lastError = b.down+1, o.Error
+			if b.down, b.lastError = b.down+1, o.Error; o.Error == errInDoubt.Error() && len(o.Retries) > 0 {
+				b.lastError = o.Retries[0]
+			}
+		case o.Error == errInDoubt.Error(): // of an earlier run, so the target was not asked
 		case o.Error == b.lastError:
 			b.alike++
 		default:

@@ -156,9 +156,9 @@ func (p porter) write(ctx context.Context, tasks []*task) []outcome {
 			return err
 		}
 		retries = append(retries[:0], err.Error())
-		return errInDoubt
+		return mark(errInDoubt, classSpent) // it had only this one attempt
 	})
-	if err != nil && len(tasks) > 1 && classOf(err) == 0 && ctx.Err() == nil && !errors.Is(err, errInDoubt) {
+	if err != nil && len(tasks) > 1 && classOf(err) == 0 && ctx.Err() == nil {
 		half := len(tasks) / 2
 		return append(p.write(ctx, tasks[:half]), p.write(ctx, tasks[half:])...)
 	}

@@ -321,3 +321,22 @@ func TestChildrenFollowAParentThatIsRestoredUnderANewID(t *testing.T) {
 	expect(t, w, "complete", counts{Loaded: 2})
 	equal(t, "the registry", g.paths(), map[string]int{"a": 1, "a/b": 1})
 }
+
+func TestAnOutageLeavesFewRecordsForReview(t *testing.T) {
+	down := true
+	w := plan(t, begin(t, etl.Entity{Name: "rows", Source: rows(300), Sink: etl.SinkFunc{Target: "api", Func: func(context.Context, *etl.Item) (etl.Receipt, error) {
+		if down {
+			time.Sleep(10 * time.Millisecond)
+			return etl.Receipt{}, errReplyLost
+		}
+		return etl.Receipt{}, nil
+	}}}))
+	fails(t, load(t.Context(), w), "seems to be down", "the reply was lost")
+	failed := status(t, w).Entities[0].Failed
+	if failed >= 100 {
+		t.Errorf("%d records are left for review", failed)
+	}
+	down = false
+	must(t, load(t.Context(), w))
+	expect(t, w, "incomplete", counts{Loaded: 300 - failed, Failed: failed})
+}
