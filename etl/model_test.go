@@ -152,12 +152,15 @@ func (m *model) check() {
 	})
 }
 
-func TestRandomHistoriesKeepTheRules(t *testing.T) {
-	seeds := uint64(12)
+func modelSeeds() uint64 {
 	if os.Getenv("WAYBILL_LONG") != "" {
-		seeds = 400
+		return 400
 	}
-	for seed := range seeds {
+	return 12
+}
+
+func TestRandomHistoriesKeepTheRules(t *testing.T) {
+	for seed := range modelSeeds() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := &model{site: newSite(t, files{"a": "1", "b": "1", "d/e": "2"}), rng: rand.New(rand.NewPCG(seed, 0)), foreign: files{}}
 			m.index, m.opts.Attempts = true, 2
