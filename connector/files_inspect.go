@@ -67,6 +67,13 @@ func (f Files) describe(ctx context.Context, r *etl.Record) error {
 
 func (f Files) read(ctx context.Context, r *etl.Record) error {
 	content := &r.Contents[0]
+	if store, ok := f.Store.(Peeker); ok && !f.Hash {
+		head, err := peek(ctx, store, content.Key)
+		if err == nil {
+			setMediaType(r, head)
+		}
+		return err
+	}
 	file, err := etl.OpenFile(ctx, f.Store, content.Key)
 	if err != nil {
 		return err
@@ -79,8 +86,7 @@ func (f Files) read(ctx context.Context, r *etl.Record) error {
 		return err
 	}
 	if f.Sniff {
-		content.MediaType = sniff(head.Bytes(), content.MediaType)
-		r.SetText("media_type", content.MediaType)
+		setMediaType(r, head.Bytes())
 	}
 	if f.Hash {
 		hash := sha256.New()
@@ -92,6 +98,12 @@ func (f Files) read(ctx context.Context, r *etl.Record) error {
 		r.SetText("sha256", content.SHA256)
 	}
 	return nil
+}
+
+func setMediaType(r *etl.Record, head []byte) {
+	content := &r.Contents[0]
+	content.MediaType = sniff(head, content.MediaType)
+	r.SetText("media_type", content.MediaType)
 }
 
 // sniff returns the media type of a file that starts with head. Where the bytes

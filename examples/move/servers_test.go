@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/internal/faultproxy"
 	"github.com/waybill/waybill/internal/testserver"
@@ -96,6 +97,9 @@ func TestStagedFilesAreCopiedWithoutADownload(t *testing.T) {
 			move(t, t.TempDir(), 0, "run", "--from", legacy, "--to", staging)
 
 			before := cloud.proxy.Passed(faultproxy.ToClient)
+			for _, err := range (connector.Files{Store: storeAt(t, staging), Sniff: true}).Records(t.Context()) { // as examples/aem does
+				succeed(t, err)
+			}
 			dir := folderOf(t, map[string]string{"names.csv": "from,to\n1,x/a+b.bin\n2,y/b.bin\n"})
 			move(t, dir, 0, "run", "--from", staging, "--to", final, "--mapping", "names.csv")
 			if received := cloud.proxy.Passed(faultproxy.ToClient) - before; received > size/10 {
