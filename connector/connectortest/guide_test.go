@@ -15,7 +15,7 @@ import (
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/connectortest"
-	"github.com/waybill/waybill/connector/httpstore"
+	"github.com/waybill/waybill/connector/rest"
 	"github.com/waybill/waybill/etl"
 )
 
@@ -50,20 +50,11 @@ func (c Catalogue) Undo(ctx context.Context, receipt etl.Receipt) error {
 
 // call makes a request on condition of the entry's version, and returns the new one.
 func (c Catalogue) call(ctx context.Context, method, id, version, body string) (string, error) {
-	req, err := http.NewRequestWithContext(ctx, method, c.Location()+"/entry?id="+url.QueryEscape(id), strings.NewReader(body))
-	if err != nil {
-		return "", err
-	}
-	req.Header.Set("If-Match", version)
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return "", err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode == http.StatusPreconditionFailed {
-		return "", etl.ErrChanged
-	}
-	return resp.Header.Get("ETag"), httpstore.CheckResponse(resp)
+	reply, err := rest.Call{
+		Method: method, URL: c.Location() + "/entry?id=" + url.QueryEscape(id),
+		Header: http.Header{"If-Match": {version}}, Body: strings.NewReader(body),
+	}.Do(ctx)
+	return reply.Header.Get("ETag"), err
 }
 
 func TestCatalogue(t *testing.T) {

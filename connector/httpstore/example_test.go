@@ -55,9 +55,3 @@ func ExampleStore_Links() {
 	}
 	// Output: 999166e5201ac5cccab57b5042cf1fce@https://eu.cdn.example/a.jpg
 }
-
-func ExampleCheckResponse() {
-	err := httpstore.CheckResponse(&http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"3"}}})
-	fmt.Println(err, etl.IsTransient(err))
-	// Output: the server answered 429 Too Many Requests true
-}

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waybill/waybill/connector/rest"
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/flow"
 	"github.com/waybill/waybill/internal/httpx"
@@ -136,13 +137,13 @@ func (s *Store) refusal(asked *url.URL, resp *http.Response) error {
 		return errBeyond
 	case code == http.StatusUnauthorized && origin(final) != origin(s.base):
 		// Our credentials did not go there, so other files may well be read.
-		return httpx.Meaning(fmt.Errorf("%s answered %s", final.Hostname(), status(resp)), fs.ErrPermission)
+		return httpx.Meaning(fmt.Errorf("%s answered %s", final.Hostname(), httpx.Status(resp)), fs.ErrPermission)
 	case code/100 != 2:
-		return CheckResponse(resp)
+		return rest.CheckResponse(resp)
 	case code == http.StatusAccepted:
 		return etl.Throttled(errors.New("the server is still preparing the file"), httpx.RetryAfter(resp.Header))
 	case code != http.StatusOK && code != http.StatusPartialContent:
-		return fmt.Errorf("%s answered %s, and not with the file", final.Hostname(), status(resp))
+		return fmt.Errorf("%s answered %s, and not with the file", final.Hostname(), httpx.Status(resp))
 	}
 	isPage := strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/html")
 	if isPage && path.Base(final.Path) != path.Base(asked.Path) && !namesPage(asked) && !strings.HasPrefix(resp.Header.Get("Content-Disposition"), "attachment") {

@@ -52,19 +52,19 @@ type Store struct {
 	links    links
 }
 
-// New returns a store. If cfg is faulty, each of its calls says so.
-func New(cfg Config) *Store {
-	s := &Store{hosts: slices.Clone(cfg.Hosts)}
-	if s.base, s.invalid = parseBase(cfg.Base); s.invalid != nil {
+// New returns a store. If config is faulty, each of its calls says so.
+func New(config Config) *Store {
+	s := &Store{hosts: slices.Clone(config.Hosts)}
+	if s.base, s.invalid = parseBase(config.Base); s.invalid != nil {
 		return s
 	}
 	s.location = origin(s.base) + strings.TrimRight(s.base.EscapedPath(), "/")
-	if cfg.Client != nil {
-		s.client = *cfg.Client
+	if config.Client != nil {
+		s.client = *config.Client
 	} else {
 		s.client.Transport = httpx.NewTransport()
 	}
-	s.client.Transport = &guard{cmp.Or(s.client.Transport, http.DefaultTransport), origin(s.base), cfg.Header.Clone()}
+	s.client.Transport = &guard{cmp.Or(s.client.Transport, http.DefaultTransport), origin(s.base), config.Header.Clone()}
 	if s.client.CheckRedirect == nil {
 		s.client.CheckRedirect = checkRedirect
 	}

@@ -39,13 +39,13 @@ type Store struct {
 }
 
 // New returns a store that connects when it is first used.
-func New(cfg Config) *Store {
-	if rest, ok := strings.CutPrefix(cfg.Dir+"/", "~/"); ok {
-		cfg.Dir = strings.TrimLeft(rest, "/")
+func New(config Config) *Store {
+	if rest, ok := strings.CutPrefix(config.Dir+"/", "~/"); ok {
+		config.Dir = strings.TrimLeft(rest, "/")
 	}
-	s := &Store{location: cfg.location(), dir: path.Clean(cfg.Dir), pool: &pool{cfg: cfg}}
-	if cfg.Client != nil {
-		s.pool.sessions = []*session{{Client: cfg.Client}}
+	s := &Store{location: config.location(), dir: path.Clean(config.Dir), pool: &pool{cfg: config}}
+	if config.Client != nil {
+		s.pool.sessions = []*session{{Client: config.Client}}
 	}
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/waybill/waybill/etl"
@@ -35,6 +36,12 @@ func Classify(err error, status int, header http.Header) error {
 		return etl.Transient(err)
 	}
 	return err
+}
+
+// Status spells a reply's status. It does not use the server's own words, which
+// can differ with each request.
+func Status(resp *http.Response) string {
+	return strings.TrimSpace(strconv.Itoa(resp.StatusCode) + " " + http.StatusText(resp.StatusCode))
 }
 
 // RetryAfter returns the wait that a reply asks for, or zero.

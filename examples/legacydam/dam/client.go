@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/waybill/waybill/connector/httpstore"
+	"github.com/waybill/waybill/connector/rest"
 	"github.com/waybill/waybill/etl"
 )
 
@@ -87,7 +87,7 @@ func (c *Client) send(ctx context.Context, method, path, bearer string, header h
 	if err != nil {
 		return nil, err
 	}
-	if err := httpstore.CheckResponse(resp); err != nil {
+	if err := rest.CheckResponse(resp); err != nil {
 		resp.Body.Close()
 		return nil, err
 	}

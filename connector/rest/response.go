@@ -1,15 +1,15 @@
-package httpstore
+package rest
 
 import (
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/waybill/waybill/internal/httpx"
 )
 
 // CheckResponse returns nil for a 2xx reply, and otherwise an error that tells
-// the engine what to do. It is for connectors to other HTTP services.
+// the engine what to do. It is for requests that [Call] cannot make, such as a
+// download that must stream.
 //
 //	401, 407            etl.Fatal: the stage stops
 //	403                 wraps fs.ErrPermission: the record fails
@@ -31,10 +31,5 @@ func CheckResponse(resp *http.Response) error {
 	if resp.StatusCode == http.StatusUnauthorized {
 		advice = "; check the credentials"
 	}
-	return httpx.Classify(fmt.Errorf("%s answered %s%s", server, status(resp), advice), resp.StatusCode, resp.Header)
-}
-
-// status does not use the server's own words, which can differ with each request.
-func status(resp *http.Response) string {
-	return strings.TrimSpace(fmt.Sprint(resp.StatusCode, " ", http.StatusText(resp.StatusCode)))
+	return httpx.Classify(fmt.Errorf("%s answered %s%s", server, httpx.Status(resp), advice), resp.StatusCode, resp.Header)
 }
