@@ -145,11 +145,11 @@ func (c *column) fill(r *etl.Record, report func(*column, error)) {
 		c.values = append(c.values, c.fallback...)
 		return
 	case empty && c.Required && c.when != nil:
-		report(c, fmt.Errorf("is required when %v", c.OnlyIf))
+		report(c, fmt.Errorf("is required when %s", c.OnlyIf.words()))
 	case empty && c.Required:
 		report(c, errors.New("is required"))
 	case !applies && !undecided:
-		report(c, fmt.Errorf("must be empty unless %v", c.OnlyIf))
+		report(c, fmt.Errorf("must be empty unless %s", c.OnlyIf.words()))
 	case len(c.values) > 1 && !c.Multiple:
 		report(c, fmt.Errorf("has %d values, and takes one", len(c.values)))
 	}

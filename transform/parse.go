@@ -53,8 +53,8 @@ type Order uint8
 
 // The orders of day and month.
 const (
-	DayFirst   = Order(spelling.DayFirst)   // 03/04/2021 is 3 April
-	MonthFirst = Order(spelling.MonthFirst) // 03/04/2021 is 4 March
+	DayFirst   Order = Order(spelling.DayFirst)   // 03/04/2021 is 3 April
+	MonthFirst Order = Order(spelling.MonthFirst) // 03/04/2021 is 4 March
 )
 
 // An Epoch says how to read a date that is only a number.
@@ -63,10 +63,10 @@ type Epoch uint8
 
 // The ways to count time.
 const (
-	Excel1900   = Epoch(spelling.Excel1900)   // a spreadsheet's serial date: 44259 is 4 March 2021
-	Excel1904   = Epoch(spelling.Excel1904)   // the same in a workbook that counts from 1904
-	UnixSeconds = Epoch(spelling.UnixSeconds) // seconds since 1970
-	UnixMillis  = Epoch(spelling.UnixMillis)  // milliseconds since 1970
+	Excel1900   Epoch = Epoch(spelling.Excel1900)   // a spreadsheet's serial date: 44259 is 4 March 2021
+	Excel1904   Epoch = Epoch(spelling.Excel1904)   // the same in a workbook that counts from 1904
+	UnixSeconds Epoch = Epoch(spelling.UnixSeconds) // seconds since 1970
+	UnixMillis  Epoch = Epoch(spelling.UnixMillis)  // milliseconds since 1970
 )
 
 // Prepare implements [etl.Preparer].

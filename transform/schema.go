@@ -69,8 +69,8 @@ type Condition struct {
 	Is []string
 }
 
-// String spells the condition as it appears in messages.
-func (c Condition) String() string {
+// words spells the condition for a message.
+func (c Condition) words() string {
 	switch len(c.Is) {
 	case 0:
 		return c.Field + " has a value"

@@ -59,9 +59,9 @@ type Totals = tabular.Totals
 
 // The ways to treat a totals row.
 const (
-	RejectTotals  = tabular.RejectTotals  // reject it, so that somebody decides; the default
-	ExcludeTotals = tabular.ExcludeTotals // leave it out, with that reason
-	KeepTotals    = tabular.KeepTotals    // read it as a record
+	RejectTotals  Totals = tabular.RejectTotals  // reject it, so that somebody decides; the default
+	ExcludeTotals Totals = tabular.ExcludeTotals // leave it out, with that reason
+	KeepTotals    Totals = tabular.KeepTotals    // read it as a record
 )
 
 // Records implements [etl.Source].
