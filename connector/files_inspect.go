@@ -67,8 +67,8 @@ func (f Files) describe(ctx context.Context, r *etl.Record) error {
 
 func (f Files) read(ctx context.Context, r *etl.Record) error {
 	content := &r.Contents[0]
-	if store, ok := f.Store.(Peeker); ok && !f.Hash {
-		head, err := peek(ctx, store, content.Key)
+	if !f.Hash {
+		head, err := peek(ctx, f.Store, content.Key)
 		if err == nil {
 			setMediaType(r, head)
 		}
@@ -88,15 +88,13 @@ func (f Files) read(ctx context.Context, r *etl.Record) error {
 	if f.Sniff {
 		setMediaType(r, head.Bytes())
 	}
-	if f.Hash {
-		hash := sha256.New()
-		hash.Write(head.Bytes())
-		if _, err := io.CopyBuffer(hash, file, buf[:]); err != nil {
-			return err
-		}
-		content.SHA256 = hex.EncodeToString(hash.Sum(nil))
-		r.SetText("sha256", content.SHA256)
+	hash := sha256.New()
+	hash.Write(head.Bytes())
+	if _, err := io.CopyBuffer(hash, file, buf[:]); err != nil {
+		return err
 	}
+	content.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	r.SetText("sha256", content.SHA256)
 	return nil
 }
 

@@ -18,20 +18,28 @@ type Peeker interface {
 }
 
 // peek returns enough of an object to sniff it, within the bandwidth limit.
-func peek(ctx context.Context, store Peeker, key string) ([]byte, error) {
+// Unlike [etl.OpenFile], it does not record a small file as an input.
+func peek(ctx context.Context, store etl.Store, key string) ([]byte, error) {
 	head := bytes.NewBuffer(make([]byte, 0, sniffSize+bytes.MinRead))
 	err := etl.Retry(ctx, func(ctx context.Context) error {
-		body, _, err := store.OpenStart(ctx, key, sniffSize)
+		body, _, err := openStart(ctx, store, key)
 		if err != nil {
 			return err
 		}
 		defer body.Close()
 		head.Reset()
-		_, err = head.ReadFrom(body)
+		_, err = head.ReadFrom(io.LimitReader(body, sniffSize))
 		return err
 	})
 	for left := head.Len(); left > 0 && err == nil; left -= flow.Chunk(ctx, left) {
 		err = flow.Moved(ctx, flow.Chunk(ctx, left))
 	}
 	return head.Bytes(), err
+}
+
+func openStart(ctx context.Context, store etl.Store, key string) (io.ReadCloser, etl.Object, error) {
+	if peeker, ok := store.(Peeker); ok {
+		return peeker.OpenStart(ctx, key, sniffSize)
+	}
+	return store.Open(ctx, key, 0)
 }
