@@ -54,7 +54,7 @@ func (l *listing) skip(n int64) { l.skipped += n }
 func (l *listing) end(how string) {
 	if l.skipped > 0 {
 		l.start()
-		l.out.line("  and %s more; %s", human.Number(l.skipped), how)
+		l.out.line("  %s not shown; %s", human.Number(l.skipped), how)
 	}
 }
 

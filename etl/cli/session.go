@@ -35,9 +35,10 @@ type session struct {
 
 	migration *etl.Migration
 	work      *etl.Work
-	// report is what this command has written, and verified is set if it verifies.
-	report   report.Files
-	verified bool
+
+	// What the command has done, or is for, shapes its closing balance.
+	report          report.Files
+	verified, quick bool
 }
 
 // A command is one that works on the work folder.

@@ -36,6 +36,9 @@ type entity struct {
 	Sources                          []sourceField
 	Targets                          []feed
 	Trees                            trees
+	// Inputs are the first files that its source and its rules read.
+	Inputs      []etl.Input
+	OtherInputs int64
 	// Read counts the records behind Trees and Exclusions, if that is not all.
 	Read int64
 }
@@ -48,6 +51,11 @@ func (r *writer) describeEntity(ctx context.Context, e *entity) (err error) {
 	for _, x := range e.Exports {
 		x.Location = r.place(x.Location, x.Key)
 		e.Outputs = append(e.Outputs, x)
+	}
+	for _, inputs := range [][]etl.Input{e.Before.Inputs, e.After.Inputs} {
+		const shown = 10
+		e.Inputs = append(e.Inputs, inputs[:min(len(inputs), shown)]...)
+		e.OtherInputs += int64(max(len(inputs)-shown, 0))
 	}
 	e.Sources, e.Targets = lineage(e.Before, e.After)
 	if err := r.listProblems(ctx, e); err != nil {

@@ -35,7 +35,10 @@ const mostFaults = 10
 // skipped, and one with only one of them is an error.
 func ReadWaivers(ctx context.Context, path, encoding string) ([]etl.Waiver, map[string]etl.Origin, error) {
 	store, key := connector.File(path)
-	source := csvfile.Source{Store: store, Key: key, Columns: []string{"token", "approver", "reason"}, Encoding: encoding, PadShortRows: true}
+	source := csvfile.Source{
+		Store: store, Key: key, Columns: []string{"token", "approver", "reason"},
+		Encoding: encoding, PadShortRows: true, Totals: csvfile.KeepTotals, // a total has no approver, so it is skipped
+	}
 	var waivers []etl.Waiver
 	var faults []error
 	origins := map[string]etl.Origin{}

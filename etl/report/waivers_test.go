@@ -17,7 +17,7 @@ func TestReadWaivers(t *testing.T) {
 	want := []etl.Waiver{{Token: "w-1", Approver: "Zoë", Reason: "lost"}}
 	for name, c := range map[string]struct{ sheet, encoding, err string }{
 		"as written":      {sheet: "\uFEFFtoken,id,approver,reason\nw-1,'007,Zoë,lost\nw-2,8,,\n"},
-		"saved by Excel":  {sheet: "Token;ID;Approver;Reason;Notes\r\nW-1;1,2E+15; Zoë ;lost;x\r\n;;;;\r\nw-2;8\r\n"},
+		"saved by Excel":  {sheet: "Token;ID;Approver;Reason;Notes\r\nW-1;1,2E+15; Zoë ;lost;x\r\n;;;;\r\nw-2;8\r\nTotal;2;;;\r\n"},
 		"in a code page":  {sheet: "token,approver,reason\nw-1,Zo\xeb,lost\n", encoding: "windows-1252"},
 		"no reason":       {sheet: "token,approver,reason\nw-1,Zoë,lost\nw-2,Zoë, \n", err: "sheet.csv:3: reason"},
 		"no approver":     {sheet: "token,approver,reason\nw-1,,lost\n", err: "sheet.csv:2: approver"},
