@@ -90,10 +90,15 @@ func (ld *loader) newTask(e dataset.Entry) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Level = e.Level
 	t := ld.taskFor(e.ID, e.Digest, s)
 	if t.record, err = ld.plan.decoder.record(e.ID, e.Data); err != nil {
 		return nil, err
+	}
+	t.state.Parents = nil
+	for _, ref := range t.record.Refs {
+		if ref.Entity == ld.lane.Entity {
+			t.state.Parents = append(t.state.Parents, ref.ID)
+		}
 	}
 	sink, ok := ld.lane.sink.(ObjectSink)
 	if !ok {

@@ -80,3 +80,29 @@ func (g *refGraph) descend() {
 		}
 	}
 }
+
+// generations groups loaded records by their depth among each other, parents first.
+func generations(records []standing) (groups [][]standing) {
+	parents, depths := map[string][]string{}, map[string]int{}
+	for _, s := range records {
+		parents[s.id] = s.Parents
+	}
+	var depth func(id string) int
+	depth = func(id string) int {
+		if _, seen := depths[id]; !seen {
+			depths[id] = 0 // ends a cycle, which a half-loaded change can make
+			for _, parent := range parents[id] {
+				depths[id] = max(depth(parent)+1, depths[id])
+			}
+		}
+		return depths[id]
+	}
+	for _, s := range records {
+		n := depth(s.id)
+		for len(groups) <= n {
+			groups = append(groups, nil)
+		}
+		groups[n] = append(groups[n], s)
+	}
+	return groups
+}

@@ -1,7 +1,6 @@
 package etl
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -137,23 +136,19 @@ func (r *remover) lane(ctx context.Context, command string, l *lane, pages iter.
 		if err != nil {
 			return d.close(err)
 		}
-		children = append(children, slices.DeleteFunc(page, func(s standing) bool { return s.Level == 0 })...)
+		children = append(children, slices.DeleteFunc(page, func(s standing) bool { return len(s.Parents) == 0 })...)
 	}
-	slices.SortStableFunc(children, func(a, b standing) int { return cmp.Compare(b.Level, a.Level) })
-	for len(children) > 0 {
-		n := 1
-		for n < min(len(children), groupTasks) && children[n].Level == children[0].Level {
-			n++
-		}
-		if err := r.start(d, l, children[:n]); err != nil {
-			return d.close(err)
+	for _, generation := range slices.Backward(generations(children)) {
+		for page := range slices.Chunk(generation, groupTasks) {
+			if err := r.start(d, l, page); err != nil {
+				return d.close(err)
+			}
 		}
 		d.drain()
-		children = children[n:]
 	}
 	for page, err := range pages {
 		if err == nil {
-			err = r.start(d, l, slices.DeleteFunc(page, func(s standing) bool { return s.Level > 0 }))
+			err = r.start(d, l, slices.DeleteFunc(page, func(s standing) bool { return len(s.Parents) > 0 }))
 		}
 		if err != nil {
 			return d.close(err)

@@ -340,3 +340,10 @@ func TestAnOutageLeavesFewRecordsForReview(t *testing.T) {
 	must(t, load(t.Context(), w))
 	expect(t, w, "incomplete", counts{Loaded: 300 - failed, Failed: failed})
 }
+
+func TestRollbackTakesChildrenFirstAfterTheirParentMovedDown(t *testing.T) {
+	dir, g := t.TempDir(), new(registry)
+	commands(t, dir, tree(g, "1,,a", "2,1,b"), run)
+	commands(t, dir, tree(g, "1,4,a", "2,1,b", "3,,y", "4,3,z"), refresh, rollback)
+	equal(t, "the registry", g.paths(), map[string]int{})
+}

@@ -49,8 +49,8 @@ type state struct {
 
 	// Epoch counts the writes whose outcome is known, for idempotency keys.
 	Epoch int `json:"epoch,omitempty"`
-	// Level is the record's depth among its refs, so that children are removed first.
-	Level int `json:"level,omitempty"`
+	// Parents are the records of its own entity that it refers to, which are removed after it.
+	Parents []string `json:"parents,omitempty"`
 }
 
 // A doubt is a write whose outcome is not known.
