@@ -97,6 +97,26 @@ const (
 	keptUnknown = "a write may have reached the target; look there, and remove it by hand"
 )
 
+// removeGroup removes a group. If that fails for good, it removes each half.
+func (p porter) removeGroup(ctx context.Context, tasks []*task) []outcome {
+	if len(tasks) == 1 {
+		return []outcome{p.remove(ctx, tasks[0])}
+	}
+	receipts := make([]Receipt, len(tasks))
+	for i, t := range tasks {
+		receipts[i] = *t.Previous
+	}
+	err := p.call(ctx, func(ctx context.Context) error { return p.sink.(BatchUndoer).UndoBatch(ctx, receipts) }, nil)
+	if half := len(tasks) / 2; err != nil && classOf(err) == 0 && ctx.Err() == nil {
+		return append(p.removeGroup(ctx, tasks[:half]), p.removeGroup(ctx, tasks[half:])...)
+	}
+	outcomes := make([]outcome, len(tasks))
+	for i, t := range tasks {
+		outcomes[i] = eachSlot(ctx, t, make([]slot, 1), func(context.Context, *slot) (check, error) { return check{}, err })
+	}
+	return outcomes
+}
+
 // remove takes a task's objects, or its record, out of the target. A check
 // with a Detail tells of something that was kept.
 func (p porter) remove(ctx context.Context, t *task) outcome {

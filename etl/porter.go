@@ -16,7 +16,7 @@ import (
 const (
 	storeWorkers = 256
 	sinkWorkers  = 8
-	// batchItems is how many items a BatchSink gets at once.
+	// batchItems is how many items a BatchSink or a BatchUndoer gets at once.
 	batchItems = 500
 )
 
@@ -55,10 +55,9 @@ func (p porter) width(op op) int {
 
 // group splits tasks into those that are done in one call each.
 func (p porter) group(op op, tasks []*task) (groups [][]*task) {
-	_, batches := p.sink.(BatchSink)
 	var plain []*task
 	for i, t := range tasks {
-		if batches && op == opWrite && !t.Superseded && !t.Suspect && !t.HalfRemoved && (!t.InDoubt || p.repeatable()) {
+		if p.batches(op, t) {
 			plain = append(plain, t)
 		} else {
 			groups = append(groups, tasks[i:i+1])
@@ -67,11 +66,20 @@ func (p porter) group(op op, tasks []*task) (groups [][]*task) {
 	return slices.AppendSeq(groups, slices.Chunk(plain, batchItems))
 }
 
+// batches reports whether a task can share a call with others.
+func (p porter) batches(op op, t *task) bool {
+	if _, ok := p.sink.(BatchUndoer); ok && op == opRemove {
+		return p.store() == nil && !t.Previous.Adopted
+	}
+	_, ok := p.sink.(BatchSink)
+	return ok && op == opWrite && !t.Superseded && !t.Suspect && !t.HalfRemoved && (!t.InDoubt || p.repeatable())
+}
+
 // do does one group of tasks.
 func (p porter) do(ctx context.Context, op op, tasks []*task) []outcome {
 	switch t := tasks[0]; {
 	case op == opRemove:
-		return []outcome{p.remove(ctx, t)}
+		return p.removeGroup(ctx, tasks)
 	case op != opWrite:
 		return []outcome{p.verify(ctx, t, op == opVerifyDeep)}
 	case len(tasks) == 1 && p.store() == nil:

@@ -170,8 +170,17 @@ type Verifier interface {
 type Undoer interface {
 	// Undo removes what the receipt describes, and succeeds if that is gone
 	// already. If someone has changed it since, Undo leaves it and returns
-	// [ErrChanged]. It is called concurrently, and never for an adopted record.
+	// [ErrChanged]. It must not take along another record, such as a child that
+	// was spared. It is called concurrently, and never for an adopted record.
 	Undo(ctx context.Context, receipt Receipt) error
+}
+
+// A BatchUndoer is an [Undoer] that removes several records faster than one by one.
+type BatchUndoer interface {
+	Undoer
+	// UndoBatch is Undo for all the receipts or none. After an error the engine
+	// splits the batch, so that one changed record is spared alone.
+	UndoBatch(ctx context.Context, receipts []Receipt) error
 }
 
 // An ObjectSink is a [Sink] that turns each record into files in a store. Its

@@ -347,3 +347,36 @@ func TestRollbackTakesChildrenFirstAfterTheirParentMovedDown(t *testing.T) {
 	commands(t, dir, tree(g, "1,4,a", "2,1,b", "3,,y", "4,3,z"), refresh, rollback)
 	equal(t, "the registry", g.paths(), map[string]int{})
 }
+
+// A batchUndoer is a registry that removes several records at once.
+type batchUndoer struct {
+	*registry
+	batches atomic.Int64
+}
+
+func (g *batchUndoer) UndoBatch(_ context.Context, receipts []etl.Receipt) error {
+	g.batches.Add(1)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if slices.ContainsFunc(receipts, func(r etl.Receipt) bool { return errors.Is(g.check(r), etl.ErrChanged) }) {
+		return etl.ErrChanged
+	}
+	for _, r := range receipts {
+		delete(g.entries, r.ID)
+	}
+	return nil
+}
+
+func TestOneChangedRecordOfABatchIsSparedAlone(t *testing.T) {
+	g := &batchUndoer{registry: new(registry)}
+	w := plan(t, begin(t, etl.Entity{Name: "rows", Source: rows(100), Sink: g}))
+	must(t, load(t.Context(), w))
+	g.entries["g7"] = entry{Name: "edited"}
+	removals, err := w.Rollback(t.Context(), etl.RemoveOptions{Apply: true})
+	must(t, err)
+	equal(t, "removals", removals, etl.Removals{Removed: 99, Kept: 1})
+	equal(t, "the registry", g.paths(), map[string]int{"edited": 1})
+	if n := g.batches.Load(); n == 0 || n > 1+2*7 {
+		t.Errorf("%d batches for one changed record in 100", n)
+	}
+}
