@@ -18,6 +18,7 @@ import (
 // An Export writes an entity's loaded records as UTF-8 text with LF line ends.
 // The file is for programs: values are exact, with no guard against formulas.
 type Export struct {
+	// Store and Key name the file to write. For a local path, connector.File gives both.
 	Store etl.Store
 	Key   string
 	// Columns names the fields to write, in order. If it is empty, all are.

@@ -24,6 +24,7 @@ import (
 //
 // A row may take 16 MiB and have 16,384 columns.
 type Source struct {
+	// Store and Key name the file. For a local path, connector.File gives both.
 	Store etl.Store
 	Key   string
 	// ID names the column that identifies a row. If it is empty, the ID is the

@@ -17,6 +17,7 @@ import (
 // spaces that pad them, and a line may end early. One that holds a tab, or text
 // past the last column, is rejected. A line may take 16 MiB.
 type Source struct {
+	// Store and Key name the file. For a local path, connector.File gives both.
 	Store etl.Store
 	Key   string
 	// Columns cover a line from its start, in order.
@@ -48,7 +49,7 @@ type Column struct {
 // A Unit is what a column's width counts.
 type Unit uint8
 
-// The units.
+// What a width can count.
 const (
 	Characters Unit = iota + 1
 	Bytes           // in the file's Encoding

@@ -23,6 +23,7 @@ import (
 // workbook's table of distinct texts is held in memory, and may take 512 MiB.
 // A row may take 16 MiB. No part may unpack to over 200 times its packed size.
 type Source struct {
+	// Store and Key name the workbook. For a local path, connector.File gives both.
 	Store etl.Store
 	Key   string
 	// Sheet names the sheet. If it is empty, exactly one visible sheet must have

@@ -28,6 +28,7 @@ import (
 // A record may take 16 MiB, be nested 64 deep, and have 100,000 values in
 // 16,384 fields. No external entity or DTD is read.
 type Source struct {
+	// Store and Key name the document. For a local path, connector.File gives both.
 	Store etl.Store
 	Key   string
 	// ID names the field that identifies a record. If it is empty, the ID is
