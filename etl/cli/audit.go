@@ -118,9 +118,13 @@ func (s *session) waive() command {
 	return command{
 		usage: "waive FILE", summary: "Record the waivers in a completed waiver sheet", flags: flags,
 		run: func(ctx context.Context, args []string) error {
-			waivers, origins, err := report.ReadWaivers(ctx, args[0], *encoding)
+			rows, err := report.ReadWaivers(ctx, args[0], *encoding)
 			if err != nil {
 				return err
+			}
+			waivers, origins := make([]etl.Waiver, len(rows)), map[string]etl.Origin{}
+			for i, row := range rows {
+				waivers[i], origins[row.Value.Token] = row.Value, row.Origin
 			}
 			lapsed, err := s.work.Waive(ctx, waivers)
 			if err != nil {

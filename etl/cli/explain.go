@@ -102,7 +102,7 @@ func (s *session) tellEvent(e etl.Event) {
 		s.out.line("    receipt: ID %q, version %q%s", r.ID, r.Version, when(r.Adopted, ", was there already"))
 	}
 	for _, o := range e.Receipt.Objects {
-		s.out.line("    %s, %s, evidence: %s%s%s", o.Key, human.Count(o.Size, "byte"), o.Evidence,
+		s.out.line("    %s, %s, evidence at load: %s%s%s", o.Key, human.Count(o.Size, "byte"), o.Evidence,
 			when(o.Adopted, ", was there already"), when(o.Replaced, ", overwrote another object"))
 		if o.SHA256 != "" {
 			s.out.line("      SHA-256 %s", o.SHA256)

@@ -42,7 +42,11 @@ func (s *session) preview() command {
 				return err
 			}
 			transformed := status.Next != etl.StepExtract && status.Next != etl.StepTransform
-			for _, name := range names {
+			for i, name := range names {
+				// A table that only serves later entities, and has no rules, is of no interest.
+				if status.Entities[i].Reference && len(s.migration.Entities[i].Rules) == 0 && i < len(names)-1 {
+					continue
+				}
 				if err := s.previewEntity(ctx, name, limit, transformed); err != nil {
 					return err
 				}

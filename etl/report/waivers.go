@@ -27,24 +27,23 @@ type waiverRow struct {
 // mostFaults is how many bad rows of a waiver sheet are named.
 const mostFaults = 10
 
-// ReadWaivers reads a completed waiver sheet, for [etl.Work.Waive], and tells
-// where in it each token stands. Encoding is that of [csvfile.Source].
+// ReadWaivers reads a completed waiver sheet, for [etl.Work.Waive].
+// Encoding is that of [csvfile.Source].
 //
 // The column "token" says which record a row is for, so it does no harm if a
 // spreadsheet has damaged the IDs. A row with neither approver nor reason is
 // skipped, and one with only one of them is an error.
-func ReadWaivers(ctx context.Context, path, encoding string) ([]etl.Waiver, map[string]etl.Origin, error) {
+func ReadWaivers(ctx context.Context, path, encoding string) ([]csvfile.Row[etl.Waiver], error) {
 	store, key := connector.File(path)
 	source := csvfile.Source{
 		Store: store, Key: key, Columns: []string{"token", "approver", "reason"},
 		Encoding: encoding, PadShortRows: true, Totals: csvfile.KeepTotals, // a total has no approver, so it is skipped
 	}
-	var waivers []etl.Waiver
+	var rows []csvfile.Row[etl.Waiver]
 	var faults []error
-	origins := map[string]etl.Origin{}
 	for r, err := range source.Records(ctx) {
 		if r == nil {
-			return nil, nil, err
+			return nil, err
 		}
 		text := func(column string) string { return strings.TrimSpace(strings.Join(r.Texts(column), " ")) }
 		w := etl.Waiver{Token: strings.ToLower(text("token")), Approver: text("approver"), Reason: text("reason")}
@@ -59,7 +58,7 @@ func ReadWaivers(ctx context.Context, path, encoding string) ([]etl.Waiver, map[
 		case w.Token == "":
 			err = errors.New("token: it is empty; copy the row from the sheet that the report wrote")
 		default:
-			waivers, origins[w.Token] = append(waivers, w), r.Origin
+			rows = append(rows, csvfile.Row[etl.Waiver]{Value: w, Origin: r.Origin})
 			continue
 		}
 		// Not wrapped: the mark that rejects one record does not fit a whole sheet.
@@ -69,7 +68,7 @@ func ReadWaivers(ctx context.Context, path, encoding string) ([]etl.Waiver, map[
 		}
 	}
 	if len(faults) > 0 {
-		return nil, nil, errors.Join(faults...)
+		return nil, errors.Join(faults...)
 	}
-	return waivers, origins, nil
+	return rows, nil
 }

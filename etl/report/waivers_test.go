@@ -14,7 +14,7 @@ import (
 )
 
 func TestReadWaivers(t *testing.T) {
-	want := []etl.Waiver{{Token: "w-1", Approver: "Zoë", Reason: "lost"}}
+	want := etl.Waiver{Token: "w-1", Approver: "Zoë", Reason: "lost"}
 	for name, c := range map[string]struct{ sheet, encoding, err string }{
 		"as written":      {sheet: "\uFEFFtoken,id,approver,reason\nw-1,'007,Zoë,lost\nw-2,8,,\n"},
 		"saved by Excel":  {sheet: "Token;ID;Approver;Reason;Notes\r\nW-1;1,2E+15; Zoë ;lost;x\r\n;;;;\r\nw-2;8\r\nTotal;2;;;\r\n"},
@@ -27,15 +27,15 @@ func TestReadWaivers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "sheet.csv")
 			must(t, os.WriteFile(path, []byte(c.sheet), 0o600))
-			got, origins, err := report.ReadWaivers(t.Context(), path, c.encoding)
+			got, err := report.ReadWaivers(t.Context(), path, c.encoding)
 			if c.err != "" {
 				if err == nil || !strings.Contains(err.Error(), c.err) {
 					t.Errorf("got %v, want an error with %q", err, c.err)
 				}
 				return
 			}
-			if must(t, err); !cmp.Equal(want, got) || origins["w-1"].Line != 2 {
-				t.Errorf("got %v at %v", got, origins)
+			if must(t, err); len(got) != 1 || got[0].Value != want || got[0].Origin.Line != 2 {
+				t.Errorf("got %v", got)
 			}
 		})
 	}
@@ -53,9 +53,9 @@ func TestEditedWaiverSheetIsKept(t *testing.T) {
 		return sheet
 	}
 	waive := func(path string) {
-		waivers, _, err := report.ReadWaivers(t.Context(), path, "")
+		rows, err := report.ReadWaivers(t.Context(), path, "")
 		must(t, err)
-		_, err = w.Waive(t.Context(), waivers)
+		_, err = w.Waive(t.Context(), []etl.Waiver{rows[0].Value})
 		must(t, err)
 	}
 	started := complete(first)
