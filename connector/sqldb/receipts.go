@@ -32,7 +32,7 @@ func (s Sink) Undo(ctx context.Context, receipt etl.Receipt) error {
 	return s.UndoBatch(ctx, []etl.Receipt{receipt})
 }
 
-// UndoBatch is [Sink.Undo] for all the receipts or none, in one transaction.
+// UndoBatch implements [etl.BatchUndoer], in one transaction.
 func (s Sink) UndoBatch(ctx context.Context, receipts []etl.Receipt) error {
 	s.DB.forget() // a foreign key may have been added since the load
 	l, err := s.layout(ctx, false)
