@@ -36,6 +36,15 @@ func (c Catalogue) Write(ctx context.Context, item *etl.Item) (etl.Receipt, erro
 	return etl.Receipt{ID: item.ID, Version: version}, err
 }
 
+// call makes a request on condition of the entry's version, and returns the new one.
+func (c Catalogue) call(ctx context.Context, method, id, version, body string) (string, error) {
+	reply, err := rest.Call{
+		Method: method, URL: c.Location() + "/entry?id=" + url.QueryEscape(id),
+		Header: http.Header{"If-Match": {version}}, Body: strings.NewReader(body),
+	}.Do(ctx)
+	return reply.Header.Get("ETag"), err
+}
+
 func (c Catalogue) Verify(ctx context.Context, item *etl.Item) error {
 	_, err := c.call(ctx, http.MethodHead, item.Previous.ID, item.Previous.Version, "")
 	return err
@@ -46,15 +55,6 @@ func (c Catalogue) Undo(ctx context.Context, receipt etl.Receipt) error {
 		return err
 	}
 	return nil
-}
-
-// call makes a request on condition of the entry's version, and returns the new one.
-func (c Catalogue) call(ctx context.Context, method, id, version, body string) (string, error) {
-	reply, err := rest.Call{
-		Method: method, URL: c.Location() + "/entry?id=" + url.QueryEscape(id),
-		Header: http.Header{"If-Match": {version}}, Body: strings.NewReader(body),
-	}.Do(ctx)
-	return reply.Header.Get("ETag"), err
 }
 
 func TestCatalogue(t *testing.T) {
