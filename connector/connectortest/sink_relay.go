@@ -39,8 +39,20 @@ func (r *relay) asSink(batched bool) etl.Sink {
 	if objects, ok := r.sink.(etl.ObjectSink); ok {
 		return objectRelay{r, objects}
 	}
-	if batcher, ok := r.sink.(etl.BatchSink); ok && batched {
+	batcher, batches := r.sink.(etl.BatchSink)
+	switch prober, probes := r.sink.(etl.Prober); {
+	case batches && batched && probes:
+		return struct {
+			batchRelay
+			etl.Prober
+		}{batchRelay{r, batcher}, prober}
+	case batches && batched:
 		return batchRelay{r, batcher}
+	case probes:
+		return struct {
+			*relay
+			etl.Prober
+		}{r, prober}
 	}
 	return r
 }

@@ -42,7 +42,7 @@ func TestSinkConforms(t *testing.T) {
 			Count: func() (int, error) { return strconv.Atoi(f.query("SELECT count(*) FROM part")) },
 			Adapt: func(r *etl.Record) { *r = *part(r.ID, r.Get("title"), "ea", "1.50") },
 			Spoil: func(r *etl.Record) { r.SetText("unit", "bad") },
-		}, "lost reply") // the suite hides etl.Prober; see TestAfterBrokenConnectionsWeKnowOurRows
+		})
 	})
 }
 
