@@ -112,7 +112,7 @@ func ExamplePlace() {
 	placed := try(tags(hierarchy.Rule{From: "/products", To: "/Shop"}), etl.Entity{
 		Name:   "assets",
 		Source: etltest.Source(etltest.Record("7", "folder_id", "2", "filename", "door.jpg")),
-		Rules:  []etl.Rule{etl.Named("folder", hierarchy.Place{In: "tags", Folder: "folder_id", Name: "filename"})},
+		Rules:  []etl.Rule{etl.Named("folder", hierarchy.Place{From: "tags", Folder: "folder_id", Name: "filename"})},
 	})
 	fmt.Println(placed[0].Path)
 	// Output: /Shop/Ovens/door.jpg
@@ -127,7 +127,7 @@ func ExamplePlaceByCategory() {
 		),
 		Rules: []etl.Rule{etl.Named("folder",
 			hierarchy.PlaceByCategory{
-				In: "tags", Categories: "category_ids", Name: "filename",
+				From: "tags", Categories: "category_ids", Name: "filename",
 				Prefer: []hierarchy.Preference{hierarchy.Under("Products"), hierarchy.Deepest},
 				Else:   etl.Path{"Unsorted"},
 			},
@@ -143,7 +143,7 @@ func ExampleLink() {
 		etl.Entity{
 			Name:   "assets",
 			Source: etltest.Source(etltest.Record("7", "tags", "2", "tags", "3", "tags", "4")),
-			Rules:  []etl.Rule{etl.Named("tags", hierarchy.Link{In: "tags", IDs: "tags"})},
+			Rules:  []etl.Rule{etl.Named("tags", hierarchy.Link{From: "tags", Categories: "tags"})},
 		},
 	)
 	fmt.Println(linked[0].Texts("tags"))

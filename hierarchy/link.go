@@ -16,30 +16,30 @@ import (
 // A removed or excluded category is left out, and merged ones appear once.
 // An unknown or rejected category rejects the record.
 type Link struct {
-	// In is the earlier entity that holds the categories.
-	In string
-	// IDs is the field with their IDs, one in each value.
-	IDs string
-	// To is the field that gets the paths. The default is to replace IDs.
-	To string
+	// From is the earlier entity that holds the categories.
+	From string
+	// Categories is the field with their IDs, one in each value.
+	Categories string
+	// Into is the field that gets the paths. The default is to replace Categories.
+	Into string
 	// Spell writes a path as the target wants it. The default is [etl.Path.String].
 	Spell func(etl.Path) string
 }
 
 // Prepare implements [etl.Preparer].
 func (l Link) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {
-	if l.In == "" || l.IDs == "" {
-		return nil, errors.New("hierarchy.Link needs In and IDs")
+	if l.From == "" || l.Categories == "" {
+		return nil, errors.New("hierarchy.Link needs From and Categories")
 	}
 	if l.Spell == nil {
 		l.Spell = etl.Path.String
 	}
-	categories, err := readDirectory(ctx, scope, l.In)
+	categories, err := readDirectory(ctx, scope, l.From)
 	if err != nil {
 		return nil, err
 	}
 	return etl.TransformerFunc(func(_ context.Context, r *etl.Record) error {
-		own, err := categories.remaining(r, l.IDs)
+		own, err := categories.remaining(r, l.Categories)
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (l Link) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, er
 				paths = append(paths, path)
 			}
 		}
-		r.SetText(cmp.Or(l.To, l.IDs), paths...)
+		r.SetText(cmp.Or(l.Into, l.Categories), paths...)
 		return nil
 	}), nil
 }

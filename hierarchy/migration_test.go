@@ -77,7 +77,7 @@ func TestOutcomes(t *testing.T) {
 	})
 	library := folders("1,,a;2,1,x;3,,gone;4,9,lost;5,,old;6,,b", flatten, rewrite("/gone -> REMOVE\n/old -> /a/x"))
 	byCategory := func(prefer ...hierarchy.Preference) etl.Preparer {
-		return hierarchy.PlaceByCategory{In: "folders", Categories: "in", Prefer: prefer}
+		return hierarchy.PlaceByCategory{From: "folders", Categories: "in", Prefer: prefer}
 	}
 	for _, tt := range []struct {
 		name     string
@@ -114,7 +114,7 @@ func TestOutcomes(t *testing.T) {
 		"a lifted root keeps its assets",
 		[]etl.Entity{
 			folders("1,,a;2,1,x", flatten, hierarchy.Rewrite{Rules: []hierarchy.Rule{{From: "/a", To: "/"}}, Refs: true}),
-			assets(hierarchy.Place{In: "folders", Folder: "in"}, "1", "2"),
+			assets(hierarchy.Place{From: "folders", Folder: "in"}, "1", "2"),
 		},
 		[]string{"/a1", "/x/a2"},
 	}, {
@@ -126,11 +126,11 @@ func TestOutcomes(t *testing.T) {
 		},
 	}, {
 		"a list that was not split is named",
-		[]etl.Entity{library, assets(hierarchy.Link{In: "folders", IDs: "in"}, "1;2")},
+		[]etl.Entity{library, assets(hierarchy.Link{From: "folders", Categories: "in"}, "1;2")},
 		[]string{`rejected: in: "1;2" is not in folders; it looks like a list, which transform.Split takes apart`},
 	}, {
 		"an asset follows its folder",
-		[]etl.Entity{library, assets(hierarchy.Place{In: "folders", Folder: "in", Refs: true}, "5", "3", "4", "7", "")},
+		[]etl.Entity{library, assets(hierarchy.Place{From: "folders", Folder: "in", Refs: true}, "5", "3", "4", "7", "")},
 		[]string{
 			"/a/x/a1 parent=5", "excluded: its folder is excluded: removed by /gone -> REMOVE",
 			`rejected: in: "4" is rejected in folders: "4" has the parent "9", which is not in the table`,
@@ -138,7 +138,7 @@ func TestOutcomes(t *testing.T) {
 		},
 	}, {
 		"Else takes assets without a folder",
-		[]etl.Entity{library, assets(hierarchy.Place{In: "folders", Folder: "in", Else: etl.Path{"loose"}}, "")},
+		[]etl.Entity{library, assets(hierarchy.Place{From: "folders", Folder: "in", Else: etl.Path{"loose"}}, "")},
 		[]string{"/loose/a1"},
 	}, {
 		"the first category that is left makes the folder",
@@ -164,7 +164,7 @@ func TestWrongSettingsStopTheStage(t *testing.T) {
 		"Flatten must come before":         {folders("1,,a", hierarchy.Rewrite{})},
 		"rules.txt:2: ":                    {folders("1,,a", flatten, rewrite("\nnonsense"))},
 		"absent.txt":                       {folders("1,,a", flatten, hierarchy.Rewrite{Store: storeOf("x", ""), Key: "absent.txt"})},
-		`"folders" have no paths`:          {folders("1,,a"), assets(hierarchy.Link{In: "folders", IDs: "in"}, "1")},
+		`"folders" have no paths`:          {folders("1,,a"), assets(hierarchy.Link{From: "folders", Categories: "in"}, "1")},
 	} {
 		if _, err := etltest.Try(t.Context(), entities...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -18,8 +18,8 @@ import (
 // A record in a removed or excluded folder is excluded. One whose folder is
 // unknown or rejected is rejected. Place does not make names unique.
 type Place struct {
-	// In is the earlier entity that holds the folders.
-	In string
+	// From is the earlier entity that holds the folders.
+	From string
 	// Folder is the field with the folder's ID.
 	Folder string
 	// Name is the field with the record's own name. The record's ID stands in
@@ -34,10 +34,10 @@ type Place struct {
 
 // Prepare implements [etl.Preparer].
 func (p Place) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {
-	if p.In == "" || p.Folder == "" {
-		return nil, errors.New("hierarchy.Place needs In and Folder")
+	if p.From == "" || p.Folder == "" {
+		return nil, errors.New("hierarchy.Place needs From and Folder")
 	}
-	folders, err := readDirectory(ctx, scope, p.In)
+	folders, err := readDirectory(ctx, scope, p.From)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (p Place) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, e
 		}
 		put(r, folder.path, p.Name)
 		if p.Refs {
-			r.Refs = append(r.Refs, etl.Ref{Name: ParentRef, Entity: p.In, ID: folder.id})
+			r.Refs = append(r.Refs, etl.Ref{Name: ParentRef, Entity: p.From, ID: folder.id})
 		}
 		return nil
 	}), nil
@@ -80,8 +80,8 @@ func put(r *etl.Record, folder etl.Path, nameField string) {
 // path of one of the record's categories as its folder, and passes over those
 // that were removed. An unknown or rejected category rejects the record.
 type PlaceByCategory struct {
-	// In is the earlier entity that holds the categories.
-	In string
+	// From is the earlier entity that holds the categories.
+	From string
 	// Categories is the field with their IDs, one in each value.
 	Categories string
 	// Name is as in [Place].
@@ -119,10 +119,10 @@ func Under(titles ...string) Preference {
 
 // Prepare implements [etl.Preparer].
 func (p PlaceByCategory) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {
-	if p.In == "" || p.Categories == "" {
-		return nil, errors.New("hierarchy.PlaceByCategory needs In and Categories")
+	if p.From == "" || p.Categories == "" {
+		return nil, errors.New("hierarchy.PlaceByCategory needs From and Categories")
 	}
-	categories, err := readDirectory(ctx, scope, p.In)
+	categories, err := readDirectory(ctx, scope, p.From)
 	if err != nil {
 		return nil, err
 	}
