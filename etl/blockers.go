@@ -40,7 +40,7 @@ func (s standing) holder(l *lane) string {
 	if s.rejected {
 		return fmt.Sprintf("the rejected record %q of %s, which keeps it; mend or exclude that one", s.id, l.Entity)
 	}
-	return fmt.Sprintf("%q of %s; prune frees it", s.id, l.Entity)
+	return fmt.Sprintf("%q of %s; prune frees it for the next load", s.id, l.Entity)
 }
 
 func sweep(ctx context.Context, store Store, keys []string) error {

@@ -10,10 +10,12 @@ import (
 // A Sink writes records to a target, one at a time. The engine adds retries,
 // concurrency and bookkeeping. A sink can do more by being a [Checker],
 // [Claimer], [Prober], [Preflighter], [Repeater], [BatchSink], [Verifier],
-// [Undoer] or [ObjectSink].
+// [Undoer], [BatchUndoer] or [ObjectSink].
 type Sink interface {
 	// Location identifies the target. Receipts belong to it, so it must be the
 	// same for the same target however that was spelled, and hold no secret.
+	// Sinks with one location must be able to undo each other's receipts, so
+	// name the table or the endpoint too.
 	Location() string
 	// Write writes one record, whole or not at all. It is called concurrently.
 	//
