@@ -123,6 +123,7 @@ func TestDiffTellsNewChangedMovedAndGone(t *testing.T) {
 	s.rules = append(s.rules, drop(etl.Exclude("unwanted"), "same"))
 	s.do(transform)
 	equal(t, "after a new rule", s.diff(), []string{"gone same"})
+	s.look(func(w *etl.Work) { equal(t, "its author", collect(t, w.Diff(t.Context()))[0].New.Rule, "drop [same]") })
 }
 
 func drop(err error, ids ...string) etl.Rule {

@@ -38,14 +38,15 @@ func (r *Records) Mismatches(e Entity, other *Records, theirs Entity, index *Rec
 			return
 		}
 		const claims = "(SELECT group_concat(key, char(10)) FROM %s.claim WHERE seq = %s.seq)"
-		query := `SELECT a.seq, a.id, a.data, coalesce(b.seq, 0), coalesce(b.data, ''), coalesce(d.outcome, ''), coalesce(d.reason, ''), ` +
+		query := `SELECT a.seq, a.id, a.data, coalesce(b.seq, 0), coalesce(b.data, ''),
+			coalesce(d.outcome, ''), coalesce(d.rule, ''), coalesce(d.reason, ''), ` +
 			fmt.Sprintf(claims+" IS "+claims, "main", "a", "other", "b") + `
 			FROM main.record a LEFT JOIN other.record b ON b.seq = ` + counterpart + ` LEFT JOIN other.dropped d ON d.seq = b.seq
 			WHERE a.seq > ? AND a.seq <= ? AND (b.seq IS NULL OR d.seq IS NOT NULL OR NOT ? AND a.digest <> b.digest)
 				AND a.seq NOT IN (SELECT seq FROM main.dropped) ORDER BY a.seq LIMIT ?`
 		pages(e.First-1, func(m Mismatch) int64 { return m.Seq }, func(after int64) ([]Mismatch, error) {
 			return page(d, func(m *Mismatch) []any {
-				return []any{&m.Seq, &m.ID, &m.Data, &m.Other.Seq, &m.Other.Data, &m.Other.Outcome, &m.Other.Reason, &m.SameClaims}
+				return []any{&m.Seq, &m.ID, &m.Data, &m.Other.Seq, &m.Other.Data, &m.Other.Outcome, &m.Other.Rule, &m.Other.Reason, &m.SameClaims}
 			}, func(m *Mismatch) int { return len(m.Data) + len(m.Other.Data) }, query, after, e.Last, onlyUnplanned, pageRows)
 		})(yield)
 	}
