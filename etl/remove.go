@@ -194,7 +194,7 @@ func (r *remover) start(d *dispatch, l *lane, page []standing) error {
 // removalOf returns the task that removes a standing's orphans, in the state
 // in which it starts.
 func removalOf(l *lane, s standing) *task {
-	t := &task{ID: s.id, Previous: s.Receipt, state: s.state}
+	t := &task{ID: s.id, Previous: s.Receipt, state: s.state, failedBefore: s.Removing}
 	for _, key := range s.unclaimed {
 		t.Slots = append(t.Slots, s.slot(key))
 	}

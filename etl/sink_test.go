@@ -380,3 +380,34 @@ func TestOneChangedRecordOfABatchIsSparedAlone(t *testing.T) {
 		t.Errorf("%d batches for one changed record in 100", n)
 	}
 }
+
+// A refuser is a registry that will not let go of the records named "held".
+type refuser struct{ *registry }
+
+func (g refuser) Undo(ctx context.Context, r etl.Receipt) error {
+	if r.Version == "held" {
+		return errors.New("under legal hold")
+	}
+	return g.registry.Undo(ctx, r)
+}
+
+func TestOneRepeatGetsPastManyRecordsThatFailAlike(t *testing.T) {
+	var lines []string
+	for i := range 1500 {
+		lines = append(lines, fmt.Sprintf("%04d,,held", i))
+	}
+	g := &registry{before: func(item *etl.Item) error {
+		time.Sleep(100 * time.Microsecond)
+		return map[string]error{"held": errors.New("constraint violated")}[item.Get("name")]
+	}}
+	w := plan(t, begin(t, tree(refuser{g}, append(lines, "last,,free")...)))
+	fails(t, load(t.Context(), w), "constraint violated", "repeat")
+	must(t, load(t.Context(), w))
+	expect(t, w, "incomplete", counts{Loaded: 1, Failed: 1500})
+
+	g.before = nil
+	must(t, load(t.Context(), w))
+	_ = rollback(t.Context(), w) // it may get to its end before it gives up
+	must(t, rollback(t.Context(), w))
+	equal(t, "the registry", g.paths(), map[string]int{"held": 1500})
+}
