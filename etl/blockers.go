@@ -51,6 +51,43 @@ func sweep(ctx context.Context, store Store, keys []string) error {
 	return Retry(ctx, func(ctx context.Context) error { return s.Sweep(ctx, keys) })
 }
 
+// settleRemovals drops the receipts of half-removed records that are gone. It
+// comes before any write, since the target may give their IDs to other records.
+func (ld *loader) settleRemovals(ctx context.Context) error {
+	if _, ok := ld.lane.sink.(Verifier); !ok || ld.lane.store != nil {
+		return nil
+	}
+	d := ld.dispatch(ctx, ld.lane, opVerify, 0, func(parcels []*parcel) error {
+		var events []dataset.Event
+		for _, p := range parcels {
+			for i, o := range p.outcomes {
+				if s := p.tasks[i].state; len(o.Checks) > 0 && o.Checks[0].Finding == Missing {
+					s.Receipt, s.Removing, s.Suspect, s.Kept = nil, false, false, ""
+					events = append(events, s.event(o.ID, eventRemoved))
+				}
+			}
+		}
+		return ld.record(ld.lane, events)
+	})
+	e, _ := ld.plan.entity(ld.lane.Entity)
+	for s, err := range flatten(ld.unsettled(ld.lane)) {
+		if err != nil {
+			return d.close(err)
+		}
+		if !s.Removing || s.Receipt == nil || s.digest == "" {
+			continue
+		}
+		r, err := ld.plan.at(e, s.seq)
+		if err == nil {
+			err = d.send(d.parcels([]*task{{ID: s.id, Previous: s.Receipt, record: r.Record, state: s.state}}))
+		}
+		if err != nil {
+			return d.close(err)
+		}
+	}
+	return d.close(nil)
+}
+
 // giveRefs gives tasks the receipts of their refs, and returns why some lack one.
 func (w *Work) giveRefs(ls lanes, tasks []*task) (map[*task]error, error) {
 	lacking := map[*task]error{}

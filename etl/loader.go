@@ -35,6 +35,9 @@ func (ld *loader) loadRecords(ctx context.Context) error {
 	if err := ld.collectBatches(ctx); err != nil {
 		return err
 	}
+	if err := ld.settleRemovals(ctx); err != nil {
+		return err
+	}
 	e, _ := ld.plan.entity(ld.lane.Entity)
 	total, err := ld.ledger.Queue(ld.lane.Number, e.Entity, dataset.Selection{Failed: ld.opts.Failed, IDs: ld.opts.IDs, Limit: ld.opts.Limit})
 	if err != nil || total == 0 {

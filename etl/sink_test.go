@@ -411,3 +411,11 @@ func TestOneRepeatGetsPastManyRecordsThatFailAlike(t *testing.T) {
 	must(t, rollback(t.Context(), w))
 	equal(t, "the registry", g.paths(), map[string]int{"held": 1500})
 }
+
+func TestALoadAfterAnUnfinishedRollbackSurvivesIDsThatAreUsedAgain(t *testing.T) {
+	dir, g := t.TempDir(), new(registry)
+	commands(t, dir, tree(forgetful{g}, "1,,a", "2,1,b"), run, rollback)
+	clear(g.replies) // it counts from 1 again, as an emptied SQLite table does
+	commands(t, dir, tree(g, "1,2,a", "2,,b"), refresh, expecting(t, "complete", counts{Loaded: 2}))
+	equal(t, "the registry", g.paths(), map[string]int{"b": 1, "b/a": 1})
+}
