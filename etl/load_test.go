@@ -287,3 +287,15 @@ func TestTrialBatchesGetPastRecordsThatFail(t *testing.T) {
 	s.do(extract, transform, trial, trial, trial)
 	s.expect("incomplete", counts{Loaded: 2, Failed: 1})
 }
+
+func TestAnObjectThatAPowerCutToreIsKeptAndNamedAsInDoubt(t *testing.T) {
+	s := newSite(t, files{"a": "whole"})
+	s.target.after = func(string) error { return etl.Fatal(errReplyLost) }
+	fails(t, s.try(run), "lost")
+	s.target.after = nil
+	files{"a": ""}.writeTo(t, s.to)
+	s.do(run)
+	says(t, s.reason("a"), "interrupted write", "--overwrite")
+	s.do(loadWith(etl.LoadOptions{Overwrite: true}))
+	s.holds(files{"a": "whole"})
+}

@@ -159,6 +159,8 @@ func (sl *slot) reconcile(ctx context.Context, store WritableStore, item *Item) 
 		placed.Adopted = owner == nil
 	case owner == nil && !wasOurs && sl.InSource:
 		return placed, fmt.Errorf("%w: %q exists with other bytes, in a place that the migration reads; choose another target", ErrConflict, sl.Key)
+	case owner == nil && !item.Overwrite && item.InDoubt && len(sl.Intended) > 0:
+		return placed, fmt.Errorf("%w: %q has other bytes, from an interrupted write of ours or from someone else; look at it, and load --overwrite replaces it", ErrConflict, sl.Key)
 	case owner == nil && !item.Overwrite:
 		return placed, conflictAt(sl.Key, wasOurs)
 	default:
