@@ -120,7 +120,7 @@ func (w *Work) balance(ctx context.Context, e Entity, ls lanes, waivers map[stri
 	}
 	switch l := ls.sinkOf(e.Name); {
 	case l != nil:
-		if b.Location = l.Location; from != nil && from == w.plan {
+		if b.Location = l.Location; from == w.plan && stored.Shape.Sink != "" {
 			t, err := w.tally(l, waivers)
 			if err != nil {
 				return b, err

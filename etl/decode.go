@@ -24,8 +24,8 @@ func newDecoder(bodies []string) (decoder, error) {
 }
 
 // record decodes data. The record's texts share data's memory.
-func (d decoder) record(id, data string) (*Record, error) {
-	r := &Record{ID: id}
+func (d decoder) record(data string) (*Record, error) {
+	r := new(Record)
 	return r, d.fill(r, data, nil)
 }
 
@@ -51,11 +51,12 @@ func (d decoder) results(rows []dataset.Row) ([]*Result, error) {
 		slab, cells := make([]both, len(rows)), []cell(nil)
 		for i := range rows {
 			row, r := &rows[i], &slab[i]
-			r.Record, r.record.ID, r.Outcome, r.changes = &r.record, row.ID, Planned, row.Changes
+			r.Record, r.Outcome, r.changes = &r.record, Planned, row.Changes
 			if row.Outcome != "" {
 				r.Outcome, r.Rule, r.Reason = Outcome(row.Outcome), row.Rule, row.Reason
 			}
-			if err := d.fill(r.Record, row.Data, cells); err != nil {
+			// With its own copy, a text that a caller keeps does not keep the whole block.
+			if err := d.fill(r.Record, strings.Clone(row.Data), cells); err != nil {
 				return nil, err
 			}
 			if room := cap(r.record.cells); len(cells) >= room {
@@ -73,6 +74,8 @@ func (d decoder) results(rows []dataset.Row) ([]*Result, error) {
 func (d decoder) fill(r *Record, data string, room []cell) error {
 	p := parser{rest: data, escapes: strings.IndexByte(data, '\\') >= 0}
 	p.expect('[')
+	r.ID = p.text()
+	p.expect(',')
 	l := p.layout(d)
 	p.expect(',')
 	r.Origin, r.names = Origin{l.File, int(p.number())}, l.Names

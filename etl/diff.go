@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/big"
 	"slices"
 
 	"github.com/waybill/waybill/internal/dataset"
@@ -84,52 +85,76 @@ func (w *Work) diff(ctx context.Context, emit func(Difference) error) error {
 	if err != nil {
 		return err
 	}
-	if previous == nil {
-		return w.allNew(ctx, emit)
+	then := side{plan: previous}
+	if previous != nil {
+		defer previous.Close()
+		if then.index, err = w.extractionOf(previous); then.index == nil {
+			return errors.Join(err, fmt.Errorf("the last transformation was built from %s, which is gone", previous.source.File))
+		} else if then.index != w.ext {
+			defer then.index.Close()
+		}
 	}
-	defer previous.Close()
-	now, then := side{w.plan, w.base}, side{plan: previous}
-	if then.index, err = w.extractionOf(previous); then.index == nil {
-		return errors.Join(err, fmt.Errorf("the last transformation was built from %s, which is gone", previous.source.File))
-	} else if then.index != w.ext {
-		defer then.index.Close()
-	}
-	if err := now.against(ctx, then, false, emit); err != nil {
+	now := side{w.plan, w.base}
+	met := new(big.Int) // a bit for each earlier record that a planned one has met
+	err = now.against(ctx, then, nil, func(entity string, r, old *version) error {
+		d := Difference{Entity: entity, ID: r.ID, Kind: DiffNew, New: r.Result}
+		if old != nil {
+			d.Old = old.Result
+			met.SetBit(met, int(old.Seq), 1)
+		}
+		switch {
+		case old == nil || old.Result.Outcome != Planned:
+		case old.Keys != r.Keys || !slices.Equal(old.Path, r.Path):
+			d.Kind = DiffMoved
+		case old.Digest != r.Digest || !sameRecord(old.Record, r.Record):
+			d.Kind = DiffChanged
+		default:
+			return nil
+		}
+		return emit(d)
+	})
+	if err != nil || previous == nil {
 		return err
 	}
-	return then.against(ctx, now, true, emit)
-}
-
-func (w *Work) allNew(ctx context.Context, emit func(Difference) error) error {
-	for _, e := range w.plan.entities {
-		for r, err := range w.planned(ctx, e.Name) {
-			if err == nil {
-				err = emit(Difference{Entity: e.Name, ID: r.ID, Kind: DiffNew, New: r})
-			}
-			if err != nil {
-				return err
-			}
+	return then.against(ctx, now, met, func(entity string, old, r *version) error {
+		d := Difference{Entity: entity, ID: old.ID, Kind: DiffGone, Old: old.Result}
+		if r != nil {
+			d.New = r.Result
 		}
-	}
-	return nil
+		return emit(d)
+	})
 }
 
-// against emits s's planned records that differ in other. If s is the earlier
-// side, those are the ones that are gone.
-func (s side) against(ctx context.Context, other side, earlier bool, emit func(Difference) error) error {
+// A version is a record of one transformation.
+type version struct {
+	*Result
+	Seq          int64
+	Digest, Keys string
+}
+
+func (s side) version(row dataset.Row) (*version, error) {
+	r, err := s.plan.decoder.result(row)
+	return &version{r, row.Seq, row.Digest, row.Keys}, err
+}
+
+// against passes each planned record of s, unless its bit in skip is set, to
+// compare, beside the one of the same ID in other, or nil.
+func (s side) against(ctx context.Context, other side, skip *big.Int, compare func(entity string, r, theirs *version) error) error {
 	for _, e := range s.plan.entities {
-		theirs, planned := other.plan.entity(e.Name)
-		index := other.index.Records
-		if planned && s.plan.source == other.plan.source {
-			index = nil
-		}
-		for m, err := range flatten(ahead(ctx, s.plan.Mismatches(e.Entity, other.plan.Records, theirs.Entity, index, earlier))) {
-			var d Difference
+		find := other.finder(e.Name)
+		for row, err := range flatten(ahead(ctx, s.plan.Scan(e.Entity, dataset.WithKeys))) {
+			if err == nil && (row.Outcome != "" || skip != nil && skip.Bit(int(row.Seq)) == 1) {
+				continue
+			}
+			var r, theirs *version
 			if err == nil {
-				d, err = s.describe(e.Name, m, other, earlier)
+				r, err = s.version(row)
 			}
 			if err == nil {
-				err = emit(d)
+				theirs, err = find(r)
+			}
+			if err == nil {
+				err = compare(e.Name, r, theirs)
 			}
 			if err != nil {
 				return err
@@ -139,22 +164,32 @@ func (s side) against(ctx context.Context, other side, earlier bool, emit func(D
 	return nil
 }
 
-func (s side) describe(entity string, m dataset.Mismatch, other side, earlier bool) (d Difference, err error) {
-	d = Difference{Entity: entity, ID: m.ID}
-	if d.New, err = s.plan.decoder.result(m.Row); err == nil && m.Other.Seq > 0 {
-		m.Other.ID = m.ID
-		d.Old, err = other.plan.decoder.result(m.Other)
+// finder returns a function that finds an entity's records by ID. Exports mostly
+// keep their order, so it looks as far on as the caller has gone before it asks the index.
+func (s side) finder(entity string) func(like *version) (*version, error) {
+	e, ok := s.plan.entity(entity)
+	if !ok {
+		return func(*version) (*version, error) { return nil, nil }
 	}
-	switch {
-	case err != nil:
-	case earlier:
-		d.Kind, d.Old, d.New = DiffGone, d.New, d.Old
-	case d.Old == nil || d.Old.Outcome != Planned:
-		d.Kind = DiffNew
-	case !m.SameClaims || !slices.Equal(d.Old.Path, d.New.Path):
-		d.Kind = DiffMoved
-	default:
-		d.Kind = DiffChanged
+	cursor, shift := s.plan.Cursor(dataset.WithKeys), int64(0)
+	at := func(seq int64) (*version, error) {
+		row, err := cursor.At(seq)
+		if err != nil {
+			return nil, err
+		}
+		return s.version(row)
 	}
-	return d, err
+	return func(like *version) (*version, error) {
+		if guess := like.Seq + shift; e.First <= guess && guess <= e.Last {
+			if v, err := at(guess); err != nil || v.ID == like.ID {
+				return v, err
+			}
+		}
+		seqs, err := s.index.findID(entity, like.ID)
+		if len(seqs) == 0 {
+			return nil, err
+		}
+		shift = seqs[0] - like.Seq
+		return at(seqs[0])
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"hash"
 	"maps"
 	"slices"
+
+	"github.com/waybill/waybill/internal/dataset"
 )
 
 // appendTexts spells texts for hashing, so that no two lists give the same bytes.
@@ -18,6 +20,14 @@ func appendTexts(dst []byte, texts ...string) []byte {
 }
 
 func hashTexts(h hash.Hash, texts ...string) { h.Write(appendTexts(nil, texts...)) }
+
+func hashOutcomes(h hash.Hash, e dataset.Entity, rows []dataset.Row) {
+	var buf []byte
+	for _, r := range rows {
+		buf = appendTexts(binary.AppendVarint(buf, r.Seq-e.First), r.Outcome, r.Reason)
+	}
+	h.Write(buf)
+}
 
 // digestOf returns a short digest that tells lists of texts apart.
 func digestOf(texts ...string) string { return shorten(sha256.Sum256(appendTexts(nil, texts...))) }
@@ -31,9 +41,9 @@ func shorten(sum [sha256.Size]byte) string {
 
 func sumNames(names []string) [sha256.Size]byte { return sha256.Sum256(appendTexts(nil, names...)) }
 
-// recordSum hashes all that a target gets of a record: the body of its
-// encoding, its fields' names and its files. It appends to body.
-func recordSum(body []byte, namesSum [sha256.Size]byte, files []File) [sha256.Size]byte {
+// recordDigest covers all that a target gets of a record: the body of its
+// encoding, its fields' names and its files. It uses the room after body.
+func recordDigest(body []byte, namesSum [sha256.Size]byte, files []File) string {
 	body = append(body, namesSum[:]...)
 	for _, f := range files {
 		body = appendTexts(body, f.Key, f.MediaType, string(f.Data))
@@ -44,5 +54,5 @@ func recordSum(body []byte, namesSum [sha256.Size]byte, files []File) [sha256.Si
 			body = appendTexts(body, key, f.Metadata[key])
 		}
 	}
-	return sha256.Sum256(body)
+	return shorten(sha256.Sum256(body))
 }

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// A record is stored as the JSON array [layout, line, [values], {extras}].
+// A record is stored as the JSON array [id, layout, line, [values], {extras}].
 // The codec is written by hand, since it runs for every record in every stage
 // and encoding/json would take most of their time.
 
@@ -66,7 +66,8 @@ func (e *encoder) layoutOf(r *Record) *layout {
 
 // append encodes r. What follows dst[body] does not depend on r's origin.
 func (e *encoder) append(dst []byte, r *Record) (_ []byte, body int) {
-	dst = append(append(append(dst, '['), e.layoutOf(r).ref...), ',')
+	dst = appendJSON(append(dst, '['), func(w *jsonWriter) { w.text(r.ID) })
+	dst = append(append(append(dst, ','), e.layoutOf(r).ref...), ',')
 	dst = append(strconv.AppendInt(dst, int64(r.Origin.Line), 10), ',')
 	return appendBody(dst, r), len(dst)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"iter"
 	"strings"
 
@@ -90,7 +89,7 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 	if paged, ok := e.Source.(PagedSource); ok {
 		records = func(ctx context.Context) iter.Seq2[*Record, error] { return x.resumed(e.Name, paged).Records(ctx) }
 	}
-	in := intake{extraction: x, writer: newWriter(ctx, x.out, stored.Number), sum: sha256.New()}
+	in := intake{writer: newWriter(ctx, x.out, x.encoder, stored.Entity), first: stored.First}
 	err := in.writer.close(guard(func() error {
 		for r, err := range records(ctx) {
 			if err := in.add(r, err); err != nil {
@@ -100,6 +99,7 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 		}
 		return ctx.Err() // a source may take cancellation for its end
 	}))
+	x.last = in.seq - 1
 	stored.Last, stored.Digest = x.last, hex.EncodeToString(in.sum.Sum(nil))
 	if stored.Records = stored.Last - stored.First + 1; stored.Records == 0 {
 		Warn(ctx, "the source has no records")
@@ -110,11 +110,9 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 
 // An intake takes in one entity's records.
 type intake struct {
-	*extraction
-	writer *writer
+	*writer
+	first  int64
 	fields fieldCounter
-	sum    hash.Hash
-	buf    []byte
 }
 
 // add stores one record, with the error that the source gave beside it.
@@ -128,36 +126,26 @@ func (in *intake) add(r *Record, problem error) error {
 	case r == nil:
 		r = new(Record)
 	}
-	in.last++
 	if r.Origin == (Origin{}) && (r.ID == "" || problem != nil) {
-		r.Origin.Line = int(in.last - in.firstSeq() + 1)
+		r.Origin.Line = int(in.seq - in.first + 1)
 	}
-	in.buf, _ = in.encoder.append(in.buf[:0], r)
+	body := in.begin(r)
+	in.IDs = append(in.IDs, r.ID)
 	if problem == nil {
-		if problem = checkText(r, in.buf); strings.TrimSpace(r.ID) == "" {
+		if problem = checkText(r, body); strings.TrimSpace(r.ID) == "" {
 			problem = errors.New("the record has no ID")
 		}
 		if problem != nil {
 			outcome = Rejected
 		}
 	}
-	row := dataset.Row{Seq: in.last, ID: r.ID, Data: string(in.buf)}
 	if problem != nil {
-		row.Outcome, row.Rule, row.Reason = string(outcome), bySource, problem.Error()
-	} else if err := in.fields.add(r, in.encoder.last); err != nil {
+		return in.end(outcome, bySource, problem.Error())
+	}
+	if err := in.fields.add(r, in.encoder.last); err != nil {
 		return err
 	}
-	in.buf = appendTexts(append(in.buf, in.encoder.last.namesSum[:]...), r.Origin.File, row.ID, row.Outcome, row.Reason)
-	in.sum.Write(in.buf)
-	return in.writer.add(row)
-}
-
-// firstSeq returns the seq at which the entity being read began.
-func (x *extraction) firstSeq() int64 {
-	if n := len(x.entities); n > 0 {
-		return x.entities[n-1].Last + 1
-	}
-	return 1
+	return in.end(Planned, "", "")
 }
 
 func (x *extraction) seal(digest string) error {

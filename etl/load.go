@@ -138,7 +138,7 @@ func (w *Work) preflight(ctx context.Context, l *lane) error {
 func (w *Work) planned(ctx context.Context, entity string) iter.Seq2[*Result, error] {
 	e, _ := w.plan.entity(entity)
 	return func(yield func(*Result, error) bool) {
-		for r, err := range w.plan.results(ctx, e, false) {
+		for r, err := range w.plan.results(ctx, e, 0) {
 			if (err != nil || r.Outcome == Planned) && !yield(r, err) {
 				return
 			}

@@ -94,7 +94,7 @@ func (ld *loader) newTask(e dataset.Entry) (*task, error) {
 		return nil, err
 	}
 	t := ld.taskFor(e.ID, e.Digest, s)
-	if t.record, err = ld.plan.decoder.record(e.ID, e.Data); err != nil {
+	if t.record, err = ld.plan.decoder.record(e.Data); err != nil {
 		return nil, err
 	}
 	t.state.Parents = nil
@@ -151,7 +151,7 @@ func plannedFiles(sink ObjectSink, t *task) (files []File, err error) {
 		return err
 	})
 	body := appendBody(make([]byte, 0, 1024), t.record)
-	if err != nil || shorten(recordSum(body, sumNames(t.record.names), files)) != t.Digest {
+	if err != nil || recordDigest(body, sumNames(t.record.names), files) != t.Digest {
 		return nil, errors.Join(fmt.Errorf("the sink would write the record %q otherwise than the transformation planned; transform again", t.ID), err)
 	}
 	return files, nil

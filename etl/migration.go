@@ -117,13 +117,18 @@ func (m *Migration) sourceStores() sourceStores {
 	return stores
 }
 
-// shape names what an entity's records are checked for, whichever target that is.
-func (e Entity) shape() string {
-	shape := "no sink"
+// A shape is what an entity's records are checked for, whichever target that is.
+type shape struct {
+	Sink    string `json:"sink,omitempty"`
+	Exports int    `json:"exports,omitempty"`
+}
+
+func (e Entity) shape() shape {
+	s := shape{Exports: len(e.Exports)}
 	if _, ok := e.Sink.(ObjectSink); ok {
-		shape = "object sink"
+		s.Sink = "objects"
 	} else if e.Sink != nil {
-		shape = "sink"
+		s.Sink = "records"
 	}
-	return fmt.Sprintf("%s, %d exports", shape, len(e.Exports))
+	return s
 }

@@ -30,12 +30,12 @@ func (p *passes) Records(ctx context.Context, entity string) iter.Seq2[*Result, 
 		if err := p.catchUp(ctx); err != nil {
 			return failing[*Result](err)
 		}
-		return p.input.results(ctx, p.extracted, false)
+		return p.input.results(ctx, p.extracted, 0)
 	}
 	written := &volume{Records: &p.out.Records, decoder: p.encoder.decoder(), entities: p.done}
 	for _, v := range []*volume{written, p.ext} {
 		if e, ok := v.entity(entity); ok {
-			return v.results(ctx, e, false)
+			return v.results(ctx, e, 0)
 		}
 	}
 	var names []string
@@ -68,36 +68,31 @@ func (p *passes) discardScratch() {
 func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, meter *meter) error {
 	steps := p.steps[p.ran:]
 	p.ran = len(p.steps)
-	w := newWriter(ctx, out, p.extracted.Number)
-	var data, changes []byte
+	w := newWriter(ctx, out, p.encoder, p.extracted.Entity)
 	var edits []edit
-	seq := p.extracted.First
-	for r, err := range p.input.results(ctx, p.extracted, true) {
+	for r, err := range p.input.results(ctx, p.extracted, dataset.WithChanges) {
 		if err == nil {
 			edits, err = applySteps(steps, r, r.edits(edits[:0]))
 		}
 		if err != nil {
 			return w.close(err)
 		}
-		var body int
-		data, body = p.encoder.append(data[:0], r.Record)
-		changes = appendEdits(changes[:0], r.Record, edits)
-		row := dataset.Row{Seq: seq, ID: r.ID, Data: string(data), Changes: string(changes)}
+		body := w.begin(r.Record)
+		w.Changes = appendEdits(w.Changes, r.Record, edits)
 		if plan != nil {
-			if row.Digest, err = plan.add(seq, r, data[body:], &w.batch); err != nil {
-				return w.close(err)
-			}
+			err = plan.add(w, r, body)
 		}
-		if r.Outcome != Planned {
-			row.Outcome, row.Rule, row.Reason = string(r.Outcome), r.Rule, r.Reason
+		if err == nil {
+			err = w.end(r.Outcome, r.Rule, r.Reason)
 		}
-		if err := w.add(row); err != nil {
+		if err != nil {
 			return w.close(err)
 		}
-		seq++
 		meter.done.Add(1)
 	}
-	p.input = &volume{Records: &out.Records, decoder: p.encoder.decoder()}
+	if p.input = (&volume{Records: &out.Records, decoder: p.encoder.decoder()}); plan != nil {
+		plan.sum = w.sum
+	}
 	return w.close(nil)
 }
 

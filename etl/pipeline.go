@@ -44,7 +44,7 @@ func flatten[T any](pages iter.Seq2[[]T, error]) iter.Seq2[T, error] {
 func ahead[T any](ctx context.Context, pages iter.Seq2[[]T, error]) iter.Seq2[[]T, error] {
 	return func(yield func([]T, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		ready := make(chan []T, 2)
+		ready := make(chan []T, 8)
 		var g errgroup.Group
 		defer func() { cancel(); _ = g.Wait() }() // after an early stop, its error is ours
 		g.Go(func() error {

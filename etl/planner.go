@@ -1,7 +1,6 @@
 package etl
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"hash"
 	"slices"
@@ -20,12 +19,11 @@ type planner struct {
 
 	fields  fieldCounter
 	sum     hash.Hash // over every record and outcome
-	buf     []byte
 	hasRefs bool
 }
 
 func (t *transformation) newPlanner(e Entity, stored storedEntity) *planner {
-	p := &planner{transformation: t, entity: e, stored: stored, sum: sha256.New()}
+	p := &planner{transformation: t, entity: e, stored: stored}
 	if c, ok := e.Sink.(Checker); ok {
 		p.checkers = append(p.checkers, c)
 	}
@@ -43,34 +41,33 @@ func (t *transformation) newPlanner(e Entity, stored storedEntity) *planner {
 	return p
 }
 
-// add checks one result, which it may reject, and returns its digest.
-// The result was just encoded, and body is the body of that, to which it appends.
-func (p *planner) add(seq int64, r *Result, body []byte, out *batch) (string, error) {
+// add checks the result that was just written, with this body, and may reject it.
+func (p *planner) add(w *writer, r *Result, body []byte) error {
 	var files []File
 	if r.Outcome == Planned {
-		claims, refs := len(out.claims), len(out.refs)
+		claims, refs := len(w.Claims), len(w.Refs)
 		err := guard(func() (err error) {
-			files, err = p.check(seq, r.Record, body, out)
+			files, err = p.check(w.seq, r.Record, body, w.Block)
 			return err
 		})
 		if IsFatal(err) {
-			return "", err
+			return err
 		}
 		if err != nil {
-			out.claims, out.refs = out.claims[:claims], out.refs[:refs]
+			w.Claims, w.Refs = w.Claims[:claims], w.Refs[:refs]
 			r.Outcome, r.Rule, r.Reason = Rejected, byTarget, err.Error()
 		} else if err := p.fields.add(r.Record, p.encoder.last); err != nil {
-			return "", err
+			return err
 		}
 	}
-	sum := recordSum(body, p.encoder.last.namesSum, files)
-	p.buf = appendTexts(append(p.buf[:0], sum[:]...), r.ID, string(r.Outcome), r.Reason)
-	p.sum.Write(p.buf)
-	return shorten(sum), nil
+	if p.entity.Sink != nil {
+		w.IDs, w.Digests = append(w.IDs, r.ID), append(w.Digests, recordDigest(body, p.encoder.last.namesSum, files))
+	}
+	return nil
 }
 
 // check returns the record's files, and adds its claims and refs to out.
-func (p *planner) check(seq int64, r *Record, body []byte, out *batch) (files []File, err error) {
+func (p *planner) check(seq int64, r *Record, body []byte, out *dataset.Block) (files []File, err error) {
 	if err := checkText(r, body); err != nil {
 		return nil, err
 	}
@@ -98,19 +95,19 @@ func (p *planner) check(seq int64, r *Record, body []byte, out *batch) (files []
 		if err != nil {
 			return nil, err
 		}
-		out.claims = append(out.claims, claim)
+		out.Claims = append(out.Claims, claim)
 	}
 	return files, p.addRefs(seq, r, out)
 }
 
-func (p *planner) addRefs(seq int64, r *Record, out *batch) error {
+func (p *planner) addRefs(seq int64, r *Record, out *dataset.Block) error {
 	for _, ref := range r.Refs {
 		i := slices.IndexFunc(p.migration.Entities, func(e Entity) bool { return e.Name == ref.Entity })
 		if i < 0 || i > len(p.done) {
 			return Fatal(fmt.Errorf("record %q refers to the entity %q, which is neither this one nor an earlier one", r.ID, ref.Entity))
 		}
 		other, _ := p.ext.entity(ref.Entity)
-		out.refs, p.hasRefs = append(out.refs, dataset.Ref{Seq: seq, Entity: other.Number, ID: ref.ID, Name: ref.Name}), true
+		out.Refs, p.hasRefs = append(out.Refs, dataset.Ref{Seq: seq, Entity: other.Number, ID: ref.ID, Name: ref.Name}), true
 	}
 	return nil
 }
@@ -119,7 +116,7 @@ func (p *planner) addRefs(seq int64, r *Record, out *batch) error {
 func (p *planner) reject(rows []dataset.Row) error {
 	for i := range rows {
 		rows[i].Outcome, rows[i].Rule = string(Rejected), byTarget
-		hashTexts(p.sum, fmt.Sprint(rows[i].Seq-p.stored.First), rows[i].Reason)
 	}
+	hashOutcomes(p.sum, p.stored.Entity, rows)
 	return p.out.Drop(rows)
 }

@@ -2,6 +2,7 @@ package etl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -101,26 +102,16 @@ func (w *Work) failures(entity string) iter.Seq2[Problem, error] {
 	}
 	e, _ := w.plan.entity(entity)
 	l := ls.sinkOf(entity)
-	return func(yield func(Problem, error) bool) {
-		if l == nil {
-			return
-		}
-		for s, err := range flatten(w.unsettled(l)) {
-			if err == nil && !s.failed() {
-				continue
-			}
-			p := s.problem(entity)
-			if err == nil {
-				var r *Result
-				if r, err = w.plan.at(e, s.seq); err == nil {
-					p.Origin = r.Origin
-				}
-			}
-			if !yield(p, err) || err != nil {
-				return
-			}
-		}
+	if l == nil {
+		return func(func(Problem, error) bool) {}
 	}
+	return flatten(mapPages(w.ledger.Failed(l.Number, e.Entity), func(e dataset.Entry) (Problem, error) {
+		s, err := stateOf(e.Last)
+		r, unreadable := w.plan.decoder.record(e.Data)
+		p := standing{state: s, id: e.ID}.problem(entity)
+		p.Origin = r.Origin
+		return p, errors.Join(err, unreadable)
+	}))
 }
 
 func (w *Work) waivers() (map[string]Waiver, error) {

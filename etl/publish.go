@@ -123,7 +123,7 @@ func (ld *loader) render(ctx context.Context, x Exporter, made *spool) error {
 			}
 		}
 	}
-	rows := Rows{Fields: e.fieldNames(), Loaded: watched(ld.Loaded(ctx, e.Name)), All: watched(ld.plan.results(ctx, e, false))}
+	rows := Rows{Fields: e.fieldNames(), Loaded: watched(ld.Loaded(ctx, e.Name)), All: watched(ld.plan.results(ctx, e, 0))}
 
 	file, err := os.OpenFile(made.path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
 	if err != nil {

@@ -238,3 +238,9 @@ func (r *Record) remove(i int) {
 	r.names = r.watch.reshape(r.names, i, i+1)
 	r.cells = slices.Delete(r.cells, i, i+1)
 }
+
+// sameRecord reports whether a and b differ in no more than their origin.
+func sameRecord(a, b *Record) bool {
+	return a.ID == b.ID && slices.Equal(a.names, b.names) && slices.EqualFunc(a.cells, b.cells, cell.equal) &&
+		slices.Equal(a.Path, b.Path) && slices.Equal(a.Contents, b.Contents) && slices.Equal(a.Refs, b.Refs)
+}

@@ -10,9 +10,6 @@ import (
 	"github.com/waybill/waybill/internal/dataset"
 )
 
-// A savedRecord is a record that can be read without its dataset.
-type savedRecord struct{ ID, Data []byte }
-
 // resumed reads a paged source and saves each page. It starts with the pages
 // that an unfinished extraction left, if the source still begins as they do.
 func (w *Work) resumed(entity string, src PagedSource) SourceFunc {
@@ -30,10 +27,9 @@ func (w *Work) resumed(entity string, src PagedSource) SourceFunc {
 		err = readPages(ctx, src, last.Next, func(records []*Record, next string) error {
 			read++
 			var enc encoder
-			page := make([]savedRecord, len(records))
+			page := make([][]byte, len(records))
 			for i, r := range records {
-				data, _ := enc.append(nil, r)
-				page[i] = savedRecord{[]byte(r.ID), data}
+				page[i], _ = enc.append(nil, r)
 			}
 			if err := saved.Save(entity, dataset.Page{Next: next, Records: string(toJSON(page))}); err != nil {
 				return err
@@ -50,13 +46,13 @@ func (w *Work) resumed(entity string, src PagedSource) SourceFunc {
 // replay emits the saved records, and returns the last page, which is zero if there is none.
 func replay(ctx context.Context, saved *dataset.SavedPages, entity string, src PagedSource, emit func(*Record) error) (last dataset.Page, _ error) {
 	for page, err := range flatten(saved.Of(entity)) {
-		var stored []savedRecord
+		var stored [][]byte
 		if err == nil {
 			err = json.Unmarshal([]byte(page.Records), &stored)
 		}
 		records := make([]*Record, len(stored))
 		for i := 0; i < len(stored) && err == nil; i++ {
-			records[i], err = decoder(nil).record(string(stored[i].ID), string(stored[i].Data))
+			records[i], err = decoder(nil).record(string(stored[i]))
 		}
 		if err != nil {
 			return last, err
@@ -77,8 +73,4 @@ func replay(ctx context.Context, saved *dataset.SavedPages, entity string, src P
 		last = page
 	}
 	return last, nil
-}
-
-func sameRecord(a, b *Record) bool {
-	return a.ID == b.ID && slices.Equal(a.names, b.names) && slices.EqualFunc(a.cells, b.cells, cell.equal)
 }

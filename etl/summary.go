@@ -51,8 +51,7 @@ type storedSummary struct {
 	Summary
 	// Digest covers the entity's records and outcomes.
 	Digest string `json:"digest"`
-	// Shape names the kind of sink and the exports that the records were checked for.
-	Shape string `json:"shape,omitempty"`
+	Shape  shape  `json:"shape,omitzero"`
 }
 
 func (s Summary) planned() int64 { return s.Records - s.Excluded - s.Rejected }

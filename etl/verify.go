@@ -193,7 +193,7 @@ func (v *verifier) loadedTasks(l *lane, e storedEntity) iter.Seq2[[]*task, error
 		s, err := stateOf(e.Last)
 		t := verifyTask(e.ID, s)
 		if err == nil && l.store == nil {
-			t.record, err = v.plan.decoder.record(e.ID, e.Data)
+			t.record, err = v.plan.decoder.record(e.Data)
 		}
 		return t, err
 	})

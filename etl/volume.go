@@ -90,13 +90,9 @@ func (v *volume) entity(name string) (storedEntity, bool) {
 }
 
 // results yields an entity's records, decoded ahead of the caller.
-func (v *volume) results(ctx context.Context, e storedEntity, withChanges bool) iter.Seq2[*Result, error] {
-	return flatten(ahead(ctx, v.resultPages(e, withChanges)))
-}
-
-func (v *volume) resultPages(e storedEntity, withChanges bool) iter.Seq2[[]*Result, error] {
-	return func(yield func([]*Result, error) bool) {
-		for rows, err := range v.Scan(e.First, e.Last, withChanges) {
+func (v *volume) results(ctx context.Context, e storedEntity, parts dataset.Parts) iter.Seq2[*Result, error] {
+	return flatten(ahead(ctx, func(yield func([]*Result, error) bool) {
+		for rows, err := range v.Scan(e.Entity, parts) {
 			var results []*Result
 			if err == nil {
 				results, err = v.decoder.results(rows)
@@ -108,14 +104,18 @@ func (v *volume) resultPages(e storedEntity, withChanges bool) iter.Seq2[[]*Resu
 				return
 			}
 		}
-	}
+	}))
 }
 
 // at returns one record of an entity.
 func (v *volume) at(e storedEntity, seq int64) (*Result, error) {
-	e.First, e.Last = seq, seq
-	for r, err := range flatten(v.resultPages(e, true)) {
-		return r, err
+	row, err := v.Cursor(dataset.WithChanges).At(seq)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("%s has no record %d", v.Seal().File, seq)
+	r, err := v.decoder.result(row)
+	if err == nil {
+		r.rules = e.Rules
+	}
+	return r, err
 }

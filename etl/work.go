@@ -220,7 +220,7 @@ func readEntity(ctx context.Context, v *volume, name string, absent error) iter.
 	if !ok {
 		return failing[*Result](fmt.Errorf("%s has no entity %q", v.Seal().File, name))
 	}
-	return v.results(ctx, e, true)
+	return v.results(ctx, e, dataset.WithChanges)
 }
 
 // Summaries describes an entity as extracted and as transformed. A stage that

@@ -94,7 +94,7 @@ func unpack(encoded []byte, sink Sink, op op) (t *task, err error) {
 	if t.Data == "" {
 		return t, nil
 	}
-	if t.record, err = decoder(nil).record(t.ID, t.Data); err != nil {
+	if t.record, err = decoder(nil).record(t.Data); err != nil {
 		return nil, err
 	}
 	if s, ok := sink.(ObjectSink); ok && op == opWrite {

@@ -2,85 +2,89 @@ package etl
 
 import (
 	"context"
+	"crypto/sha256"
+	"hash"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/waybill/waybill/internal/dataset"
 )
 
-const (
-	batchRows  = 512
-	batchBytes = 1 << 20
-)
+// writerBlocks is how many blocks are being filled, waiting or being written.
+const writerBlocks = 16
 
-// A batch is encoded records on their way into a dataset.
-type batch struct {
-	rows   []dataset.Row
-	claims []dataset.Claim
-	refs   []dataset.Ref
-	bytes  int
-}
-
-// A writer appends one entity's records to a dataset, in a goroutine of its
-// own, while the caller makes the next ones.
+// A writer appends one entity's records to a dataset. It stores and hashes
+// each full block in a goroutine of its own, while the caller fills the next.
 type writer struct {
-	batch
-	ctx     context.Context
-	group   *errgroup.Group
-	batches chan batch
+	*dataset.Block
+	encoder *encoder
+	seq     int64 // of the record being added
+	// sum covers the records and their outcomes, once the writer is closed.
+	sum hash.Hash
+
+	ctx         context.Context
+	group       *errgroup.Group
+	full, spare chan *dataset.Block
 }
 
-func newWriter(ctx context.Context, b *dataset.Builder, entity int64) *writer {
-	w := &writer{batches: make(chan batch, 4)}
+func newWriter(ctx context.Context, out *dataset.Builder, enc *encoder, e dataset.Entity) *writer {
+	w := &writer{
+		Block: &dataset.Block{First: e.First}, encoder: enc, seq: e.First, sum: sha256.New(),
+		full: make(chan *dataset.Block, writerBlocks), spare: make(chan *dataset.Block, writerBlocks),
+	}
+	for range writerBlocks - 1 {
+		w.spare <- new(dataset.Block)
+	}
 	w.group, w.ctx = errgroup.WithContext(ctx)
 	w.group.Go(func() error {
-		for next := range w.batches {
-			if err := b.Append(entity, next.rows); err != nil {
+		for b := range w.full {
+			w.sum.Write(b.Data)
+			hashTexts(w.sum, b.Digests...)
+			hashOutcomes(w.sum, e, b.Dropped)
+			if err := out.Append(e.Number, b); err != nil {
 				return err
 			}
-			if err := b.AddClaims(next.claims); err != nil {
-				return err
-			}
-			if err := b.AddRefs(next.refs); err != nil {
-				return err
-			}
+			w.spare <- b
 		}
 		return nil
 	})
 	return w
 }
 
-func (w *writer) add(row dataset.Row) error {
-	if w.rows == nil {
-		w.rows = make([]dataset.Row, 0, batchRows)
-	}
-	w.rows = append(w.rows, row)
-	if w.bytes += len(row.Data) + len(row.Changes); len(w.rows) < batchRows && w.bytes < batchBytes {
-		return nil
-	}
-	return w.flush()
+// begin adds a record, and returns the body of its encoding.
+func (w *writer) begin(r *Record) []byte {
+	w.Next()
+	var body int
+	w.Data, body = w.encoder.append(w.Data, r)
+	return w.Data[body:]
 }
 
-func (w *writer) flush() error {
-	if w.ctx.Err() == nil {
-		select {
-		case w.batches <- w.batch:
-			w.batch = batch{}
-			return nil
-		case <-w.ctx.Done():
-		}
+// end gives the record its outcome.
+func (w *writer) end(outcome Outcome, rule, reason string) error {
+	if outcome != Planned {
+		w.Dropped = append(w.Dropped, dataset.Row{Seq: w.seq, Outcome: string(outcome), Rule: rule, Reason: reason})
+	}
+	if w.seq++; !w.Full() {
+		return nil
+	}
+	w.full <- w.Block
+	select {
+	case w.Block = <-w.spare:
+		w.Reset(w.seq)
+	case <-w.ctx.Done():
 	}
 	return context.Cause(w.ctx)
 }
 
 // close ends the writing, which went wrong if err is set, and returns the first error.
 func (w *writer) close(err error) error {
-	if err == nil {
-		err = w.flush()
+	if err == nil && len(w.Data) > 0 {
+		w.full <- w.Block
 	}
-	close(w.batches)
+	close(w.full)
 	if failed := w.group.Wait(); err == nil {
-		return failed
+		err = failed
 	}
+	hashTexts(w.sum, w.encoder.bodies...)
 	return err
 }

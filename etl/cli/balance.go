@@ -69,9 +69,8 @@ func (s *session) printWarnings(status *etl.Status) {
 }
 
 func (s *session) printProblems(ctx context.Context, status *etl.Status) error {
-	// Status must stay quick, so it looks past only so many waived problems, and
-	// does not search for failures among more than so many records.
-	const mostRead, mostSearched = 5000, 20_000
+	// Status must stay quick, so it looks past only so many waived problems.
+	const mostRead = 5000
 	list := s.listing("Rejected or failed", everything)
 	for _, e := range status.Entities {
 		for _, x := range e.Exports {
@@ -84,10 +83,6 @@ func (s *session) printProblems(ctx context.Context, status *etl.Status) error {
 			left -= e.Failed
 		}
 		if left <= 0 {
-			continue
-		}
-		if s.quick && e.Location != "" && e.Failed > 0 && e.Planned > mostSearched {
-			list.skip(left)
 			continue
 		}
 		read, shown := 0, int64(0)

@@ -38,7 +38,7 @@ type session struct {
 
 	// What the command has done, or is for, shapes its closing balance.
 	report          report.Files
-	verified, quick bool
+	verified bool
 }
 
 // A command is one that works on the work folder.

@@ -100,7 +100,6 @@ func (s *session) status() command {
 		usage: "status", summary: "Show the balance and the next step", flags: flags,
 		run: func(ctx context.Context, _ []string) error {
 			if !*asJSON {
-				s.quick = true
 				return s.conclude(ctx, nil, isComplete)
 			}
 			status, err := s.work.Status(ctx)

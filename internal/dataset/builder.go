@@ -3,10 +3,8 @@ package dataset
 import (
 	_ "embed" // the schemas
 	"errors"
-	"fmt"
 	"iter"
 	"os"
-	"strings"
 )
 
 var (
@@ -23,7 +21,6 @@ var (
 // it needs no journal.
 type Builder struct {
 	Records
-	args    []any
 	flusher *flusher
 }
 
@@ -70,37 +67,6 @@ func (b *Builder) finish() (sum string, err error) {
 		return "", err
 	}
 	return settle(b.path)
-}
-
-// Append adds records, which must follow the earlier ones without a gap.
-func (b *Builder) Append(entity int64, rows []Row) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	values := fmt.Sprintf(",%d,?,?)", entity)
-	if b.transformed {
-		values = fmt.Sprintf(",%d,?,?,?,?)", entity)
-	}
-	b.args = append(b.args[:0], rows[0].Seq)
-	var dropped []Row
-	for i := range rows {
-		r := &rows[i]
-		if b.transformed {
-			b.args = append(b.args, r.ID, r.Digest, r.Data, r.Changes)
-		} else {
-			b.args = append(b.args, r.ID, r.Data)
-		}
-		if r.Outcome != "" {
-			dropped = append(dropped, *r)
-		}
-	}
-	// Left to number the rows after the first, SQLite appends without a search.
-	first := 1 + strings.Count(values, "?")
-	if err := errors.Join(b.insert("INTO record", "(?"+values, b.args[:first]), b.insert("INTO record", "(NULL"+values, b.args[first:])); err != nil {
-		return err
-	}
-	b.flusher.nudge()
-	return b.Drop(dropped)
 }
 
 // Drop sets the outcome of records that were appended.

@@ -10,17 +10,21 @@ import (
 // Seq is 0 if the transformation has no such record.
 type Entry struct {
 	Row
-	Level  int
-	Claims string // the keys that it claims, as a JSON array
-	Last   Event
+	ID, Digest string
+	Level      int
+	Claims     string // the keys that it claims, as a JSON array
+	Last       Event
 
 	position int64
 }
 
-func (e *Entry) weight() int { return len(e.Data) + len(e.Last.State) }
+func (e *Entry) weight() int { return len(e.Last.State) }
+
+func (e *Entry) row() *Row { return &e.Row }
 
 // Join lets the ledger's queries see a transformation and its extraction.
 func (l *Ledger) Join(plan, extraction *Records) error {
+	l.plan = plan
 	return l.exec("ATTACH ?1 AS plan; ATTACH ?2 AS ext", uri(plan.path, readOnly), uri(extraction.path, readOnly))
 }
 
@@ -63,24 +67,51 @@ func (l *Ledger) Queue(lane int64, e Entity, s Selection) (int64, error) {
 
 // Queued yields the queue in pages of at most size entries.
 func (l *Ledger) Queued(size int) iter.Seq2[[]Entry, error] {
+	cursor := l.plan.Cursor(0)
 	return pages(0, func(e Entry) int64 { return e.position }, func(after int64) ([]Entry, error) {
-		return page(l.db, func(e *Entry) []any {
-			return []any{&e.position, &e.Seq, &e.Level, &e.ID, &e.Digest, &e.Data, &e.Last.Loaded, &e.Last.Failed, &e.Last.State}
+		entries, err := page(l.db, func(e *Entry) []any {
+			return []any{&e.position, &e.Seq, &e.Level, &e.ID, &e.Digest, &e.Last.Loaded, &e.Last.Failed, &e.Last.State}
 		}, (*Entry).weight, `
-			SELECT q.position, q.seq, q.level, r.id, r.digest, r.data, coalesce(e.loaded, ''), coalesce(e.failed, ''), coalesce(e.state, '')
+			SELECT q.position, q.seq, q.level, r.id, r.digest, coalesce(e.loaded, ''), coalesce(e.failed, ''), coalesce(e.state, '')
 			FROM queue q CROSS JOIN plan.record r ON r.seq = q.seq LEFT JOIN event e ON e.seq = q.event
 			WHERE q.position > ? ORDER BY q.position LIMIT ?`, after, size)
+		if err != nil {
+			return nil, err
+		}
+		return fill(cursor, entries, (*Entry).row)
 	})
 }
 
 // Loaded yields the planned records that the lane holds as they are, in the
 // order of extraction.
 func (l *Ledger) Loaded(lane int64, e Entity, withData bool) iter.Seq2[[]Entry, error] {
+	cursor := l.plan.Cursor(0)
 	return pages(e.First-1, func(e Entry) int64 { return e.Seq }, func(after int64) ([]Entry, error) {
-		return page(l.db, func(e *Entry) []any { return []any{&e.Seq, &e.ID, &e.Digest, &e.Data, &e.Last.Loaded, &e.Last.State} }, (*Entry).weight, `
-			SELECT r.seq, r.id, r.digest, CASE WHEN ?5 THEN r.data ELSE '' END, e.loaded, e.state FROM plan.record r CROSS`+lastEvent+`
+		entries, err := page(l.db, func(e *Entry) []any { return []any{&e.Seq, &e.ID, &e.Digest, &e.Last.Loaded, &e.Last.State} }, (*Entry).weight, `
+			SELECT r.seq, r.id, r.digest, e.loaded, e.state FROM plan.record r CROSS`+lastEvent+`
 			WHERE r.seq > ?2 AND r.seq <= ?3 AND e.loaded = r.digest AND r.seq NOT IN (SELECT seq FROM plan.dropped)
-			ORDER BY r.seq LIMIT ?4`, lane, after, e.Last, pageRows, withData)
+			ORDER BY r.seq LIMIT ?4`, lane, after, e.Last, pageRows)
+		if err != nil || !withData {
+			return entries, err
+		}
+		return fill(cursor, entries, (*Entry).row)
+	})
+}
+
+// Failed yields, by ID, the planned records whose load failed as they are.
+func (l *Ledger) Failed(lane int64, e Entity) iter.Seq2[[]Entry, error] {
+	cursor := l.plan.Cursor(0)
+	return pages("", func(e Entry) string { return e.ID }, func(after string) ([]Entry, error) {
+		entries, err := page(l.db, func(e *Entry) []any { return []any{&e.Seq, &e.ID, &e.Last.State} }, (*Entry).weight, `
+			SELECT r.seq, r.id, e.state FROM event e INDEXED BY event_failed
+			CROSS JOIN plan.record r ON r.seq = (SELECT min(seq) FROM ext.record WHERE entity = ?2 AND id = e.id)
+			WHERE e.lane = ?1 AND e.id > ?3 AND e.failed <> '' AND e.failed = r.digest AND r.seq NOT IN (SELECT seq FROM plan.dropped)
+				AND e.seq = (SELECT max(seq) FROM event INDEXED BY event_record WHERE lane = ?1 AND id = e.id)
+			ORDER BY e.id LIMIT ?4`, lane, e.Number, after, pageRows)
+		if err != nil {
+			return nil, err
+		}
+		return fill(cursor, entries, (*Entry).row)
 	})
 }
 

@@ -17,6 +17,7 @@ var loadSchema string
 type Ledger struct {
 	*db
 	folder  *Folder
+	plan    *Records // the transformation that is joined
 	writing bool
 	commit  sync.Mutex // one transaction at a time
 }

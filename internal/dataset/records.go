@@ -13,16 +13,6 @@ type Records struct {
 	seal        string
 }
 
-// A Row is one record as stored. Outcome is empty if the record is planned.
-type Row struct {
-	Seq                   int64
-	ID, Data              string
-	Digest, Changes       string // in a transformation only
-	Outcome, Rule, Reason string
-}
-
-func (r *Row) weight() int { return len(r.Data) + len(r.Changes) }
-
 // An Entity is a range of records, with a summary in JSON.
 type Entity struct {
 	Number      int64
@@ -74,49 +64,16 @@ func (r *Records) Layouts() ([]string, error) {
 	return column[string](r.db, "SELECT body FROM layout ORDER BY layout")
 }
 
-// Scan yields the records from first to last, a page at a time.
-func (r *Records) Scan(first, last int64, withChanges bool) iter.Seq2[[]Row, error] {
-	query, dest := "SELECT id, data", func(r *Row) []any { return []any{&r.ID, &r.Data} }
-	if withChanges && r.transformed {
-		query, dest = "SELECT id, data, digest, changes", func(r *Row) []any { return []any{&r.ID, &r.Data, &r.Digest, &r.Changes} }
-	}
-	query += " FROM record WHERE seq BETWEEN ? AND ? ORDER BY seq"
-	return func(yield func([]Row, error) bool) {
-		for next := first; next <= last; {
-			rows, err := page(r.db, dest, (*Row).weight, query, next, min(last, next+pageRows-1))
-			if err == nil && len(rows) == 0 {
-				err = errors.New(r.path + " is damaged: records are missing; " + remedy(r.path))
-			}
-			if err == nil {
-				err = r.addOutcomes(rows, next)
-			}
-			if next += int64(len(rows)); !yield(rows, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// addOutcomes completes consecutive rows that start at first.
-func (r *Records) addOutcomes(rows []Row, first int64) error {
-	for i := range rows {
-		rows[i].Seq = first + int64(i)
-	}
-	dropped, err := all(r.db, func(r *Row) []any { return []any{&r.Seq, &r.Outcome, &r.Rule, &r.Reason} },
-		"SELECT seq, outcome, rule, reason FROM dropped WHERE seq BETWEEN ? AND ?", first, first+int64(len(rows))-1)
-	for _, d := range dropped {
-		row := &rows[d.Seq-first]
-		row.Outcome, row.Rule, row.Reason = d.Outcome, d.Rule, d.Reason
-	}
-	return err
-}
-
 // Rejected yields an entity's rejected records, a page at a time.
 func (r *Records) Rejected(e Entity) iter.Seq2[[]Row, error] {
+	cursor := r.Cursor(0)
 	return pages(e.First-1, func(r Row) int64 { return r.Seq }, func(after int64) ([]Row, error) {
-		return page(r.db, func(r *Row) []any { return []any{&r.Seq, &r.ID, &r.Data, &r.Outcome, &r.Rule, &r.Reason} }, (*Row).weight, `
-			SELECT seq, id, data, outcome, rule, reason FROM dropped CROSS JOIN record USING (seq)
-			WHERE seq > ? AND seq <= ? AND outcome = 'rejected' ORDER BY seq LIMIT ?`, after, e.Last, pageRows)
+		rows, err := all(r.db, func(r *Row) []any { return []any{&r.Seq} },
+			"SELECT seq FROM dropped WHERE seq > ? AND seq <= ? AND outcome = 'rejected' ORDER BY seq LIMIT ?", after, e.Last, pageRows)
+		if err != nil {
+			return nil, err
+		}
+		return fill(cursor, rows, func(r *Row) *Row { return r })
 	})
 }
 

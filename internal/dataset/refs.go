@@ -13,8 +13,7 @@ type Ref struct {
 	row     int64
 }
 
-// AddRefs records refs.
-func (b *Builder) AddRefs(refs []Ref) error {
+func (b *Builder) addRefs(refs []Ref) error {
 	var args []any
 	for _, r := range refs {
 		args = append(args, r.Seq, r.Entity, r.ID, r.Name)

@@ -1,6 +1,2 @@
-CREATE TABLE record (
-  seq    INTEGER PRIMARY KEY,
-  entity INTEGER NOT NULL,
-  id     TEXT NOT NULL,
-  data   TEXT NOT NULL -- [layout, line, [values], {path, contents, refs}]
-);
+-- Finds records by their ID.
+CREATE TABLE record (seq INTEGER PRIMARY KEY, entity INTEGER NOT NULL, id TEXT NOT NULL);

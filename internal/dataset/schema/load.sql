@@ -45,6 +45,7 @@ CREATE TABLE event (
   state   TEXT NOT NULL     -- JSON: receipt, reason, retries, doubt
 );
 CREATE INDEX event_record ON event (lane, id);
+CREATE INDEX event_failed ON event (lane, id) WHERE failed <> '';
 CREATE INDEX event_lane ON event (lane);
 
 CREATE TABLE waiver (

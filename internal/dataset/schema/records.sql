@@ -22,28 +22,37 @@ CREATE TABLE dropped (
   reason  TEXT NOT NULL
 );
 
-CREATE VIEW records AS
-SELECT e.name AS entity, r.id, r.seq,
-  json_extract(coalesce(l.body, json_extract(r.data, '$[0]')), '$.file') AS file,
-  json_extract(r.data, '$[1]') AS line,
-  coalesce(d.outcome, 'planned') AS outcome, d.rule, d.reason,
-  (SELECT group_concat(value, '/') FROM json_each(r.data, '$[3].path')) AS path,
-  json_extract(r.data, '$[3].contents') AS contents,
-  json_extract(r.data, '$[3].refs') AS refs
+-- Records lie in blocks of about 64 KB, which takes a fraction of the time that
+-- a row for each does. The views take them apart.
+CREATE TABLE block (
+  first   INTEGER PRIMARY KEY, -- the seq of its first record
+  entity  INTEGER NOT NULL,
+  data    TEXT NOT NULL, -- a JSON list, with a line for each record: [id, layout, line, [values], {path, contents, refs}]
+  changes TEXT NOT NULL  -- likewise: [[rule, field, old, new], ...], without new if the record still has it
+);
+
+CREATE VIEW stored AS
+SELECT e.name AS entity, json_extract(r.value, '$[0]') AS id, b.first + r.key AS seq, r.value AS data, b.first AS block,
+  coalesce((SELECT body FROM layout WHERE layout = json_extract(r.value, '$[1]')), json_extract(r.value, '$[1]')) AS layout
 FROM entity e
-JOIN record r USING (entity)
-LEFT JOIN layout l ON l.layout = json_extract(r.data, '$[0]')
+CROSS JOIN block b ON b.first BETWEEN e.first AND e.last
+CROSS JOIN json_each(b.data) r;
+
+CREATE VIEW records AS
+SELECT r.entity, r.id, r.seq, json_extract(r.layout, '$.file') AS file, json_extract(r.data, '$[2]') AS line,
+  coalesce(d.outcome, 'planned') AS outcome, d.rule, d.reason,
+  (SELECT group_concat(value, '/') FROM json_each(r.data, '$[4].path')) AS path,
+  json_extract(r.data, '$[4].contents') AS contents,
+  json_extract(r.data, '$[4].refs') AS refs
+FROM stored r
 LEFT JOIN dropped d USING (seq);
 
 CREATE VIEW fields AS
-SELECT e.name AS entity, r.id, r.seq,
-  json_extract(coalesce(l.body, json_extract(r.data, '$[0]')), '$.names[' || f.key || ']') AS field,
+SELECT r.entity, r.id, r.seq, json_extract(r.layout, '$.names[' || f.key || ']') AS field,
   CASE f.type WHEN 'object' THEN (SELECT value FROM json_each(f.value)) ELSE f.value END AS value,
   CASE f.type WHEN 'object' THEN (SELECT key FROM json_each(f.value)) WHEN 'array' THEN 'list' ELSE 'text' END AS kind
-FROM entity e
-JOIN record r USING (entity)
-LEFT JOIN layout l ON l.layout = json_extract(r.data, '$[0]')
-JOIN json_each(r.data, '$[2]') f;
+FROM stored r
+CROSS JOIN json_each(r.data, '$[3]') f;
 
 CREATE VIEW inputs AS
 SELECT e.name AS entity, json_extract(i.value, '$.store') AS store, json_extract(i.value, '$.key') AS key,

@@ -1,11 +1,6 @@
-CREATE TABLE record (
-  seq     INTEGER PRIMARY KEY,
-  entity  INTEGER NOT NULL,
-  id      TEXT NOT NULL,
-  digest  TEXT NOT NULL, -- of all that the target gets; a new one means a new write
-  data    TEXT NOT NULL, -- [layout, line, [values], {path, contents, refs}]
-  changes TEXT NOT NULL  -- [[rule, field, old, new], ...], without new if data still has it
-);
+-- The records of entities with a sink. The digest covers all that the target
+-- gets, so a new one means a new write.
+CREATE TABLE record (seq INTEGER PRIMARY KEY, entity INTEGER NOT NULL, id TEXT NOT NULL, digest TEXT NOT NULL);
 
 -- The names that records want in a target. Exports have seq 0.
 CREATE TABLE claim (
@@ -22,18 +17,21 @@ CREATE TABLE ref (seq INTEGER NOT NULL, entity INTEGER NOT NULL, id TEXT NOT NUL
 CREATE TABLE level (seq INTEGER PRIMARY KEY, level INTEGER NOT NULL);
 
 CREATE VIEW changes AS
-SELECT e.name AS entity, r.id, r.seq, c.key + 1 AS step,
-  json_extract(e.summary, '$.rules[' || json_extract(c.value, '$[0]') || '].name') AS rule,
-  json_extract(c.value, '$[1]') AS field,
-  CASE json_type(c.value, '$[2]') WHEN 'object' THEN (SELECT value FROM json_each(c.value, '$[2]'))
-    ELSE json_extract(c.value, '$[2]') END AS old,
-  CASE coalesce(json_type(c.value, '$[3]'), 'final')
-    WHEN 'final' THEN (SELECT value FROM fields f WHERE f.seq = r.seq AND f.field = json_extract(c.value, '$[1]'))
-    WHEN 'object' THEN (SELECT value FROM json_each(c.value, '$[3]'))
-    ELSE json_extract(c.value, '$[3]') END AS new
-FROM entity e
-JOIN record r USING (entity)
-JOIN json_each(r.changes) c;
+SELECT entity, id, seq, step, rule, field,
+  CASE json_type(change, '$[2]') WHEN 'object' THEN (SELECT value FROM json_each(change, '$[2]'))
+    ELSE json_extract(change, '$[2]') END AS old,
+  CASE json_type(holder, place) WHEN 'object' THEN (SELECT value FROM json_each(holder, place))
+    ELSE json_extract(holder, place) END AS new
+FROM (
+  SELECT r.entity, r.id, r.seq, c.key + 1 AS step, c.value AS change, json_extract(c.value, '$[1]') AS field,
+    json_extract(e.summary, '$.rules[' || json_extract(c.value, '$[0]') || '].name') AS rule,
+    CASE json_array_length(c.value) WHEN 4 THEN c.value ELSE r.data END AS holder,
+    CASE json_array_length(c.value) WHEN 4 THEN '$[3]'
+      ELSE '$[3][' || (SELECT n.key FROM json_each(r.layout, '$.names') n WHERE n.value = json_extract(c.value, '$[1]')) || ']' END AS place
+  FROM stored r
+  CROSS JOIN entity e ON e.name = r.entity
+  CROSS JOIN json_each((SELECT json_extract(changes, '$[' || (r.seq - r.block) || ']') FROM block WHERE first = r.block)) c
+);
 
 CREATE VIEW targets AS
 SELECT e.name AS entity, r.id, r.seq, c.key
