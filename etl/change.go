@@ -2,7 +2,6 @@ package etl
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,6 +36,7 @@ func (r *Result) Changes() []Change {
 type edit struct {
 	rule          int
 	field         string
+	at            int // where the field was last seen
 	before, after maybeCell
 }
 
@@ -57,8 +57,8 @@ func (m maybeCell) list() []Value {
 func (m maybeCell) equal(n maybeCell) bool { return m.present == n.present && m.values.equal(n.values) }
 
 // exactly returns the field of exactly this name.
-func (r *Record) exactly(name string) maybeCell {
-	if i := slices.Index(r.names, name); i >= 0 {
+func (r *Record) exactly(name string, hint int) maybeCell {
+	if i := r.index(name, hint); i >= 0 {
 		return maybeCell{r.cells[i], true}
 	}
 	return maybeCell{}
@@ -67,6 +67,9 @@ func (r *Record) exactly(name string) maybeCell {
 // appendEdits writes r's edits as a list of [rule, field, old, new]. It leaves
 // out a new value that r still has, which is most of them.
 func appendEdits(dst []byte, r *Record, edits []edit) []byte {
+	if len(edits) == 0 {
+		return append(dst, "[]"...)
+	}
 	return appendJSON(dst, func(w *jsonWriter) {
 		side := func(m maybeCell) {
 			if m.present {
@@ -81,7 +84,7 @@ func appendEdits(dst []byte, r *Record, edits []edit) []byte {
 			w.raw('[')
 			w.number(int64(e.rule))
 			w.text(e.field)
-			if side(e.before); !e.after.present || e.after != r.exactly(e.field) {
+			if side(e.before); !e.after.present || e.after != r.exactly(e.field, e.at) {
 				side(e.after)
 			}
 			w.close(']')
@@ -112,7 +115,7 @@ func (r *Result) edits(dst []edit) []edit {
 		if e.before = side(); p.accept(',') {
 			e.after = side()
 		} else {
-			e.after = r.exactly(e.field)
+			e.after = r.exactly(e.field, e.at)
 		}
 		p.expect(']')
 		dst = append(dst, e)

@@ -30,44 +30,46 @@ func (d decoder) record(data string) (*Record, error) {
 }
 
 func (d decoder) result(row dataset.Row) (*Result, error) {
-	results, err := d.results([]dataset.Row{row})
-	if err != nil {
-		return nil, err
-	}
-	return results[0], nil
+	both := new(resultRecord)
+	return &both.Result, d.fillResult(both, row, nil)
 }
 
-// slabRecords is how many records share one allocation. A caller who keeps one
-// keeps them all, so they are few.
-const slabRecords = 16
+type resultRecord struct {
+	Result
+	record Record
+}
 
-func (d decoder) results(rows []dataset.Row) ([]*Result, error) {
-	type both struct {
-		Result
-		record Record
+func (d decoder) fillResult(r *resultRecord, row dataset.Row, room []cell) error {
+	r.Record, r.Outcome, r.changes = &r.record, Planned, row.Changes
+	if row.Outcome != "" {
+		r.Outcome, r.Rule, r.Reason = Outcome(row.Outcome), row.Rule, row.Reason
 	}
-	results := make([]*Result, 0, len(rows))
-	for rows := range slices.Chunk(rows, slabRecords) {
-		slab, cells := make([]both, len(rows)), []cell(nil)
-		for i := range rows {
-			row, r := &rows[i], &slab[i]
-			r.Record, r.Outcome, r.changes = &r.record, Planned, row.Changes
-			if row.Outcome != "" {
-				r.Outcome, r.Rule, r.Reason = Outcome(row.Outcome), row.Rule, row.Reason
-			}
-			// With its own copy, a text that a caller keeps does not keep the whole block.
-			if err := d.fill(r.Record, strings.Clone(row.Data), cells); err != nil {
-				return nil, err
-			}
-			if room := cap(r.record.cells); len(cells) >= room {
-				cells = cells[room:]
-			} else {
-				cells = make([]cell, room*(len(rows)-i-1))
-			}
-			results = append(results, &r.Result)
-		}
+	// With its own copy, a text that a caller keeps does not keep the whole block.
+	return d.fill(r.Record, strings.Clone(row.Data), room)
+}
+
+// A slab is memory for several results, which is cheaper than an allocation for
+// each. A caller who keeps one keeps them all, so they are few.
+type slab struct {
+	results []resultRecord
+	cells   []cell
+}
+
+const slabResults = 16
+
+func (d decoder) resultIn(s *slab, row dataset.Row) (*Result, error) {
+	if len(s.results) == 0 {
+		s.results = make([]resultRecord, slabResults)
 	}
-	return results, nil
+	r := &s.results[0]
+	s.results = s.results[1:]
+	err := d.fillResult(r, row, s.cells)
+	if used := cap(r.record.cells); used <= len(s.cells) {
+		s.cells = s.cells[used:]
+	} else {
+		s.cells = make([]cell, used*len(s.results))
+	}
+	return &r.Result, err
 }
 
 // fill decodes data into r. Its cells go at the start of room, if that has enough.

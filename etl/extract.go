@@ -129,7 +129,7 @@ func (in *intake) add(r *Record, problem error) error {
 	if r.Origin == (Origin{}) && (r.ID == "" || problem != nil) {
 		r.Origin.Line = int(in.seq - in.first + 1)
 	}
-	body := in.begin(r)
+	body := in.begin(r, nil)
 	in.IDs = append(in.IDs, r.ID)
 	if problem == nil {
 		if problem = checkText(r, body); strings.TrimSpace(r.ID) == "" {

@@ -43,7 +43,7 @@ func (w *Work) load(ctx context.Context, opts LoadOptions) error {
 	if err := w.needPlan(); err != nil {
 		return err
 	}
-	if err := errors.Join(w.checkLoad(opts), checkSeals(w.plan)); err != nil {
+	if err := w.checkLoad(opts); err != nil {
 		return err
 	}
 	ls, err := w.lanes()
@@ -60,6 +60,11 @@ func (w *Work) load(ctx context.Context, opts LoadOptions) error {
 			if busy[l], err = true, w.preflight(ctx, l); err != nil {
 				return fmt.Errorf("load %s: %w", e.Name, err)
 			}
+		}
+	}
+	if len(busy) > 0 { // an export can be made again, and a sink's write may be for good
+		if err := w.plan.CheckSeal(); err != nil {
+			return err
 		}
 	}
 	for _, l := range ls {

@@ -77,8 +77,7 @@ func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, m
 		if err != nil {
 			return w.close(err)
 		}
-		body := w.begin(r.Record)
-		w.Changes = appendEdits(w.Changes, r.Record, edits)
+		body := w.begin(r.Record, edits)
 		if plan != nil {
 			err = plan.add(w, r, body)
 		}

@@ -204,7 +204,10 @@ func (sl *slot) put(ctx context.Context, store WritableStore, sources sourceStor
 		body = file
 	}
 	object, placed.Evidence, err = store.Put(ctx, f.Key, pacedReader{ctx, body}, opts)
-	return placed.storedAs(object, err)
+	if placed, err = placed.storedAs(object, err); err == nil && f.spool != nil {
+		_ = os.Remove(f.spool.path) // at once, or flushing the target's disk would write it too
+	}
+	return placed, err
 }
 
 // transfer moves a content from its store.

@@ -1,7 +1,6 @@
 package etl
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -131,11 +130,10 @@ func (ld *loader) render(ctx context.Context, x Exporter, made *spool) error {
 	}
 	defer file.Close()
 	sum := sha256.New()
-	buf := bufio.NewWriterSize(io.MultiWriter(file, sum), 256<<10)
-	if err := guard(func() error { return x.Export(ctx, buf, rows) }); err != nil {
-		return err
-	}
-	if err := errors.Join(broken, buf.Flush()); err != nil {
+	err = behind(io.MultiWriter(file, sum), func(w io.Writer) error {
+		return guard(func() error { return x.Export(ctx, w, rows) })
+	})
+	if err := errors.Join(err, broken); err != nil {
 		return err
 	}
 	made.sum = hex.EncodeToString(sum.Sum(nil))

@@ -193,8 +193,8 @@ func (r *Record) Rename(from, to string) {
 		r.remove(j)
 		i = r.find(from)
 	}
-	r.watch.wrote(r.names[i], &r.cells[i])
-	r.watch.wrote(to, nil)
+	r.watch.wrote(r.names[i], i, &r.cells[i])
+	r.watch.wrote(to, i, nil)
 	r.names = r.watch.reshape(r.names, i, i+1, to)
 }
 
@@ -207,15 +207,23 @@ func (r *Record) Clone() *Record {
 }
 
 func (r *Record) find(name string) int {
-	if i := slices.Index(r.names, name); i >= 0 {
+	if i := r.index(name, r.watch.hint()); i >= 0 {
 		return i
 	}
 	return slices.IndexFunc(r.names, func(n string) bool { return len(n) == len(name) && strings.EqualFold(n, name) })
 }
 
+// index returns the place of the field of exactly this name, which is likely to be hint.
+func (r *Record) index(name string, hint int) int {
+	if 0 <= hint && hint < len(r.names) && r.names[hint] == name {
+		return hint
+	}
+	return slices.Index(r.names, name)
+}
+
 func (r *Record) read(name string) cell {
 	i := r.find(name)
-	r.watch.read(name, i >= 0)
+	r.watch.read(name, i)
 	if i < 0 {
 		return noValues
 	}
@@ -225,16 +233,16 @@ func (r *Record) read(name string) cell {
 // write puts c at index i, or in a new field if i is negative.
 func (r *Record) write(i int, name string, c cell) {
 	if i < 0 {
-		r.watch.wrote(name, nil)
+		r.watch.wrote(name, len(r.names), nil)
 		r.names, r.cells = r.watch.reshape(r.names, len(r.names), len(r.names), name), append(r.cells, c)
 		return
 	}
-	r.watch.wrote(r.names[i], &r.cells[i])
+	r.watch.wrote(r.names[i], i, &r.cells[i])
 	r.cells[i] = c
 }
 
 func (r *Record) remove(i int) {
-	r.watch.wrote(r.names[i], &r.cells[i])
+	r.watch.wrote(r.names[i], i, &r.cells[i])
 	r.names = r.watch.reshape(r.names, i, i+1)
 	r.cells = slices.Delete(r.cells, i, i+1)
 }

@@ -66,25 +66,25 @@ func (s *step) apply(r *Record, edits []edit) ([]edit, error) {
 	}
 	r.ID, r.Origin, r.watch = id, origin, nil
 
-	note := func(field string, before, after maybeCell, sources uint64) {
-		if edits = append(edits, edit{s.index, field, before, after}); after.present {
+	note := func(field string, at int, before, after maybeCell, sources uint64) {
+		if edits = append(edits, edit{s.index, field, at, before, after}); after.present {
 			s.feed(field, sources)
 		}
 	}
 	for i := range w.writes {
 		write := &w.writes[i]
-		if now := r.exactly(write.name); !now.equal(write.before) {
-			note(write.name, write.before, now, write.sources)
+		if now := r.exactly(write.name, write.at); !now.equal(write.before) {
+			note(write.name, write.at, write.before, now, write.sources)
 		}
 	}
 	if !slices.Equal(s.path, r.Path) {
-		note(PathField, cellFor(s.path, describeName), cellFor(r.Path, describeName), w.sources)
+		note(PathField, -1, cellFor(s.path, describeName), cellFor(r.Path, describeName), w.sources)
 	}
 	if !slices.Equal(s.contents, r.Contents) {
-		note(ContentsField, cellFor(s.contents, describeContent), cellFor(r.Contents, describeContent), w.sources)
+		note(ContentsField, -1, cellFor(s.contents, describeContent), cellFor(r.Contents, describeContent), w.sources)
 	}
 	if !slices.Equal(s.refs, r.Refs) {
-		note(RefsField, cellFor(s.refs, describeRef), cellFor(r.Refs, describeRef), w.sources)
+		note(RefsField, -1, cellFor(s.refs, describeRef), cellFor(r.Refs, describeRef), w.sources)
 	}
 	s.count(id, len(edits) > start, err)
 	return edits, err

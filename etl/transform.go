@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/waybill/waybill/internal/dataset"
 )
 
@@ -39,13 +37,7 @@ func (w *Work) transform(ctx context.Context) error {
 	}
 	defer out.Discard()
 	t := &transformation{Work: w, out: out, encoder: newEncoder(), places: map[string]*place{}}
-	var seal errgroup.Group
-	seal.Go(w.ext.CheckSeal)
-	err = t.build(ctx)
-	if broken := seal.Wait(); broken != nil {
-		return broken
-	}
-	if err != nil {
+	if err := t.build(ctx); err != nil {
 		return err
 	}
 	if err := w.forgetDatasets(); err != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/waybill/waybill/internal/dataset"
 )
 
@@ -53,9 +55,9 @@ func (w *Work) verify(ctx context.Context, opts VerifyOptions) error {
 	if err := w.needPlan(); err != nil {
 		return err
 	}
-	if err := checkSeals(w.ext, w.plan); err != nil {
-		return err
-	}
+	var seals errgroup.Group
+	seals.Go(func() error { return checkSeals(w.ext, w.plan) })
+	defer func() { _ = seals.Wait() }() // after another error, that one counts
 	v := &verifier{Work: w, all: ls, op: opVerify, result: Verification{Job: w.job, Deep: opts.Deep, Evidence: map[Evidence]int64{}, Findings: map[FindingKind]int64{}}}
 	if opts.Deep {
 		v.op = opVerifyDeep
@@ -72,6 +74,9 @@ func (w *Work) verify(ctx context.Context, opts VerifyOptions) error {
 		if err := v.location(ctx, here); err != nil {
 			return fmt.Errorf("verify %s: %w", here[0].Entity, err)
 		}
+	}
+	if err := seals.Wait(); err != nil {
+		return err
 	}
 	if entry.Basis, err = w.verificationBasis(ls); err != nil {
 		return err

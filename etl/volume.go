@@ -89,22 +89,25 @@ func (v *volume) entity(name string) (storedEntity, bool) {
 	return storedEntity{Entity: dataset.Entity{Number: -1, First: 1}}, false
 }
 
-// results yields an entity's records, decoded ahead of the caller.
+// results yields an entity's records. Their blocks are fetched ahead, but each is
+// decoded just before its use, while it is in the cache of the caller's core.
 func (v *volume) results(ctx context.Context, e storedEntity, parts dataset.Parts) iter.Seq2[*Result, error] {
-	return flatten(ahead(ctx, func(yield func([]*Result, error) bool) {
-		for rows, err := range v.Scan(e.Entity, parts) {
-			var results []*Result
+	return func(yield func(*Result, error) bool) {
+		var slab slab
+		for row, err := range flatten(ahead(ctx, v.Scan(e.Entity, parts))) {
+			var r *Result
 			if err == nil {
-				results, err = v.decoder.results(rows)
+				r, err = v.decoder.resultIn(&slab, row)
 			}
-			for _, r := range results {
-				r.rules = e.Rules
+			if err != nil {
+				yield(nil, err)
+				return
 			}
-			if !yield(results, err) || err != nil {
+			if r.rules = e.Rules; !yield(r, nil) {
 				return
 			}
 		}
-	}))
+	}
 }
 
 // at returns one record of an entity.

@@ -9,6 +9,7 @@ type watch struct {
 	sources uint64      // which of the reads led up to the next write, as bits
 	spent   bool        // sources has fed a write, so the next read starts afresh
 	writes  []fieldWrite
+	last    int // the place of the field that was read last
 
 	// A rule mostly reshapes each record as it did the last, so they can share the names.
 	reshapes []reshape
@@ -52,6 +53,7 @@ type fieldRead struct {
 // A fieldWrite is a field's state before the rule first wrote it in this record.
 type fieldWrite struct {
 	name    string
+	at      int // its place, unless fields have moved since
 	before  maybeCell
 	sources uint64
 }
@@ -59,10 +61,20 @@ type fieldWrite struct {
 // maxWatchedReads is the number of bits in watch.sources.
 const maxWatchedReads = 64
 
-func (w *watch) read(name string, found bool) {
+// hint returns the likeliest place of the field that is asked for next.
+func (w *watch) hint() int {
+	if w == nil {
+		return -1
+	}
+	return w.last
+}
+
+// read is called with the field's place, which is negative if it is absent.
+func (w *watch) read(name string, at int) {
 	if w == nil {
 		return
 	}
+	w.last = at
 	i := slices.IndexFunc(w.reads, func(r fieldRead) bool { return r.name == name })
 	if i < 0 {
 		if i = len(w.reads); i == maxWatchedReads {
@@ -70,7 +82,7 @@ func (w *watch) read(name string, found bool) {
 		}
 		w.reads = append(w.reads, fieldRead{name: name})
 	}
-	w.reads[i].found = w.reads[i].found || found
+	w.reads[i].found = w.reads[i].found || at >= 0
 	if w.spent {
 		w.sources, w.spent = 0, false
 	}
@@ -78,7 +90,7 @@ func (w *watch) read(name string, found bool) {
 }
 
 // wrote is called before a write, with the old cell or nil for a new field.
-func (w *watch) wrote(name string, old *cell) {
+func (w *watch) wrote(name string, at int, old *cell) {
 	if w == nil {
 		return
 	}
@@ -87,7 +99,7 @@ func (w *watch) wrote(name string, old *cell) {
 		w.writes[i].sources |= w.sources
 		return
 	}
-	write := fieldWrite{name: name, sources: w.sources}
+	write := fieldWrite{name: name, at: at, sources: w.sources}
 	if old != nil {
 		write.before = maybeCell{*old, true}
 	}

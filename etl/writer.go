@@ -11,13 +11,14 @@ import (
 )
 
 // writerBlocks is how many blocks are being filled, waiting or being written.
-const writerBlocks = 16
+const writerBlocks = 8
 
 // A writer appends one entity's records to a dataset. It stores and hashes
 // each full block in a goroutine of its own, while the caller fills the next.
 type writer struct {
 	*dataset.Block
 	encoder *encoder
+	buf     []byte
 	seq     int64 // of the record being added
 	// sum covers the records and their outcomes, once the writer is closed.
 	sum hash.Hash
@@ -51,12 +52,17 @@ func newWriter(ctx context.Context, out *dataset.Builder, enc *encoder, e datase
 	return w
 }
 
-// begin adds a record, and returns the body of its encoding.
-func (w *writer) begin(r *Record) []byte {
+// begin adds a record, and returns the body of its encoding. It encodes in a
+// small buffer first, as many small writes to a block that another core has
+// read are slow.
+func (w *writer) begin(r *Record, edits []edit) []byte {
 	w.Next()
+	w.buf = appendEdits(w.buf[:0], r, edits)
+	w.Changes = append(w.Changes, w.buf...)
 	var body int
-	w.Data, body = w.encoder.append(w.Data, r)
-	return w.Data[body:]
+	w.buf, body = w.encoder.append(w.buf[:0], r)
+	w.Data = append(w.Data, w.buf...)
+	return w.buf[body:]
 }
 
 // end gives the record its outcome.

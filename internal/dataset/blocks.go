@@ -2,8 +2,10 @@ package dataset
 
 import (
 	"fmt"
+	"hash/crc32"
 	"iter"
 	"strings"
+	"unsafe"
 )
 
 // A Row is one record as stored. Outcome is empty if the record is planned.
@@ -39,7 +41,7 @@ type Block struct {
 }
 
 const (
-	blockBytes = 64 << 10
+	blockBytes = 128 << 10
 	// No JSON value has a line break in it, so this finds the records without parsing them.
 	between = ",\n"
 )
@@ -67,7 +69,8 @@ func (b *Builder) Append(entity int64, block *Block) error {
 	if b.transformed {
 		changes = string(append(block.Changes, ']'))
 	}
-	if err := b.insert("INTO block", "(?,?,?,?)", []any{block.First, entity, string(append(block.Data, ']')), changes}); err != nil {
+	data := append(block.Data, ']')
+	if err := b.insert("INTO block", "(?,?,?,?,?)", []any{block.First, entity, checksum(data), string(data), changes}); err != nil {
 		return err
 	}
 	b.flusher.nudge()
@@ -108,19 +111,22 @@ func (b *Builder) index(entity int64, block *Block) error {
 // block returns the records of the block that has the one at seq.
 func (r *Records) block(seq int64, parts Parts) ([]Row, error) {
 	type stored struct {
-		first         int64
+		first, crc    int64
 		data, changes string
 	}
 	if !r.transformed {
 		parts = 0
 	}
-	found, err := all(r.db, func(b *stored) []any { return []any{&b.first, &b.data, &b.changes} },
-		"SELECT first, data, CASE WHEN ? THEN changes ELSE '' END FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1", parts&WithChanges != 0, seq)
+	found, err := all(r.db, func(b *stored) []any { return []any{&b.first, &b.crc, &b.data, &b.changes} },
+		"SELECT first, crc, data, CASE WHEN ? THEN changes ELSE '' END FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1", parts&WithChanges != 0, seq)
 	if err != nil {
 		return nil, err
 	}
 	var rows []Row
 	for _, b := range found {
+		if checksum(unsafe.Slice(unsafe.StringData(b.data), len(b.data))) != b.crc {
+			break
+		}
 		data, changes := inner(b.data), inner(b.changes)
 		rows = make([]Row, strings.Count(data, "\n")+1)
 		for i := range rows {
@@ -130,7 +136,7 @@ func (r *Records) block(seq int64, parts Parts) ([]Row, error) {
 		}
 	}
 	if len(rows) == 0 || rows[len(rows)-1].Seq < seq {
-		return nil, fmt.Errorf("%s is damaged: it lacks record %d; %s", r.path, seq, remedy(r.path))
+		return nil, fmt.Errorf("%s was edited or is damaged at record %d; %s", r.path, seq, remedy(r.path))
 	}
 	err = r.complete(rows, "SELECT seq, outcome, rule, reason FROM dropped", func(r *Row) []any { return []any{&r.Seq, &r.Outcome, &r.Rule, &r.Reason} },
 		func(to, from *Row) { to.Outcome, to.Rule, to.Reason = from.Outcome, from.Rule, from.Reason })
@@ -148,6 +154,10 @@ func (r *Records) complete(rows []Row, query string, dest func(*Row) []any, merg
 		merge(&rows[found[i].Seq-rows[0].Seq], &found[i])
 	}
 	return err
+}
+
+func checksum(data []byte) int64 {
+	return int64(crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))
 }
 
 func inner(list string) string { return strings.TrimSuffix(strings.TrimPrefix(list, "["), "]") }

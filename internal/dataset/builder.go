@@ -42,8 +42,8 @@ func (f *Folder) newBuilder(schema string, transformed bool) (*Builder, error) {
 		return nil, err
 	}
 	b := &Builder{Records: Records{db: d, transformed: transformed}, flusher: &flusher{path: path}}
-	err = d.exec(`PRAGMA page_size = 32768; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-		PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -16384; BEGIN;` + schema + recordsSchema)
+	err = d.exec(`PRAGMA page_size = 32768; PRAGMA threads = 2; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+		PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -4096; BEGIN;` + schema + recordsSchema)
 	if err == nil {
 		err = d.stampFormat()
 	}

@@ -16,8 +16,11 @@ import (
 
 // A dataset's seal is its SHA-256, in a file beside it that sha256sum can
 // check. That file gets the dataset's own modification time, so that a command
-// which only reads can tell without hashing that nobody has written since.
+// can tell without hashing that nobody has written since.
 const sealSuffix = ".sha256"
+
+// alwaysHashed is the size up to which hashing a dataset costs too little to save.
+const alwaysHashed = 16 << 20
 
 // A Seal names a dataset and its SHA-256.
 type Seal struct{ File, SHA256 string }
@@ -94,8 +97,8 @@ func readSeal(path string) (string, error) {
 	return sum, err
 }
 
-// checkSeal holds a file against its seal. Unless thorough, it trusts a file
-// whose modification time is unchanged.
+// checkSeal holds a file against its seal. Unless thorough, it trusts a large
+// file whose modification time is unchanged.
 func checkSeal(path string, thorough bool) error {
 	want, err := readSeal(path)
 	if err != nil {
@@ -104,7 +107,7 @@ func checkSeal(path string, thorough bool) error {
 	if !thorough {
 		file, err1 := os.Stat(path)
 		seal, err2 := os.Stat(path + sealSuffix)
-		if err1 == nil && err2 == nil && file.ModTime().Equal(seal.ModTime()) {
+		if err1 == nil && err2 == nil && file.Size() > alwaysHashed && file.ModTime().Equal(seal.ModTime()) {
 			return nil
 		}
 	}

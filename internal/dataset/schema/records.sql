@@ -22,11 +22,12 @@ CREATE TABLE dropped (
   reason  TEXT NOT NULL
 );
 
--- Records lie in blocks of about 64 KB, which takes a fraction of the time that
+-- Records lie in blocks of about 128 KB, which takes a fraction of the time that
 -- a row for each does. The views take them apart.
 CREATE TABLE block (
   first   INTEGER PRIMARY KEY, -- the seq of its first record
   entity  INTEGER NOT NULL,
+  crc     INTEGER NOT NULL, -- the CRC-32C of data, checked at each read
   data    TEXT NOT NULL, -- a JSON list, with a line for each record: [id, layout, line, [values], {path, contents, refs}]
   changes TEXT NOT NULL  -- likewise: [[rule, field, old, new], ...], without new if the record still has it
 );
