@@ -9,7 +9,7 @@ import (
 )
 
 // A decoder reads the records of one dataset, whose layouts it is. The nil
-// decoder reads those of the zero encoder.
+// decoder reads what encodeAlone writes.
 type decoder []*layout
 
 func newDecoder(bodies []string) (decoder, error) {

@@ -26,8 +26,7 @@ type layout struct {
 	namesSum [sha256.Size]byte
 }
 
-// An encoder writes the records of one dataset. The zero encoder shares no
-// layouts, so that each of its records can be read alone.
+// An encoder has the layouts of one dataset. The zero encoder shares none.
 type encoder struct {
 	shared map[string]*layout
 	list   []*layout
@@ -64,10 +63,16 @@ func (e *encoder) layoutOf(r *Record) *layout {
 	return l
 }
 
-// append encodes r. What follows dst[body] does not depend on r's origin.
-func (e *encoder) append(dst []byte, r *Record) (_ []byte, body int) {
+// encodeAlone encodes a record so that the nil decoder can read it.
+func encodeAlone(r *Record) []byte {
+	data, _ := appendRecord(nil, r, new(encoder).layoutOf(r))
+	return data
+}
+
+// appendRecord encodes r. What follows dst[body] does not depend on r's origin.
+func appendRecord(dst []byte, r *Record, l *layout) (_ []byte, body int) {
 	dst = appendJSON(append(dst, '['), func(w *jsonWriter) { w.text(r.ID) })
-	dst = append(append(append(dst, ','), e.layoutOf(r).ref...), ',')
+	dst = append(append(append(dst, ','), l.ref...), ',')
 	dst = append(strconv.AppendInt(dst, int64(r.Origin.Line), 10), ',')
 	return appendBody(dst, r), len(dst)
 }

@@ -89,18 +89,18 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 	if paged, ok := e.Source.(PagedSource); ok {
 		records = func(ctx context.Context) iter.Seq2[*Record, error] { return x.resumed(e.Name, paged).Records(ctx) }
 	}
-	in := intake{writer: newWriter(ctx, x.out, x.encoder, stored.Entity), first: stored.First}
-	err := in.writer.close(guard(func() error {
+	in := intake{writer: newWriter(ctx, x.out, stored.Entity), encoder: x.encoder}
+	err := in.close(guard(func() error {
 		for r, err := range records(ctx) {
 			if err := in.add(r, err); err != nil {
 				return err
 			}
 			meter.done.Add(1)
 		}
-		return ctx.Err() // a source may take cancellation for its end
+		return cmp.Or(ctx.Err(), in.flush()) // a source may take cancellation for its end
 	}))
-	x.last = in.seq - 1
-	stored.Last, stored.Digest = x.last, hex.EncodeToString(in.sum.Sum(nil))
+	x.last += in.count
+	stored.Last, stored.Digest = x.last, in.digest(x.encoder)
 	if stored.Records = stored.Last - stored.First + 1; stored.Records == 0 {
 		Warn(ctx, "the source has no records")
 	}
@@ -111,7 +111,9 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 // An intake takes in one entity's records.
 type intake struct {
 	*writer
-	first  int64
+	encoder *encoder
+	block *block // nil until it has a record
+	count int64
 	fields fieldCounter
 }
 
@@ -126,26 +128,37 @@ func (in *intake) add(r *Record, problem error) error {
 	case r == nil:
 		r = new(Record)
 	}
-	if r.Origin == (Origin{}) && (r.ID == "" || problem != nil) {
-		r.Origin.Line = int(in.seq - in.first + 1)
+	if in.block == nil {
+		in.block = in.newBlock(in.entity.First + in.count)
 	}
-	body := in.begin(r, nil)
-	in.IDs = append(in.IDs, r.ID)
+	if in.count++; r.Origin == (Origin{}) && (r.ID == "" || problem != nil) {
+		r.Origin.Line = int(in.count)
+	}
+	b, i, l := in.block, len(in.block.IDs), in.encoder.layoutOf(r)
+	b.add(r, l, nil)
+	b.IDs = append(b.IDs, r.ID)
 	if problem == nil {
-		if problem = checkText(r, body); strings.TrimSpace(r.ID) == "" {
+		if outcome, problem = Rejected, checkText(r, b.body(i)); strings.TrimSpace(r.ID) == "" {
 			problem = errors.New("the record has no ID")
-		}
-		if problem != nil {
-			outcome = Rejected
 		}
 	}
 	if problem != nil {
-		return in.end(outcome, bySource, problem.Error())
-	}
-	if err := in.fields.add(r, in.encoder.last); err != nil {
+		b.drop(i, outcome, bySource, problem.Error())
+	} else if err := in.fields.add(r, l); err != nil {
 		return err
 	}
-	return in.end(Planned, "", "")
+	if b.Full() {
+		return in.flush()
+	}
+	return nil
+}
+
+func (in *intake) flush() error {
+	b := in.block
+	if in.block = nil; b == nil {
+		return nil
+	}
+	return in.write(b, nil, nil)
 }
 
 func (x *extraction) seal(digest string) error {

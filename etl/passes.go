@@ -68,31 +68,66 @@ func (p *passes) discardScratch() {
 func (p *passes) run(ctx context.Context, out *dataset.Builder, plan *planner, meter *meter) error {
 	steps := p.steps[p.ran:]
 	p.ran = len(p.steps)
-	w := newWriter(ctx, out, p.encoder, p.extracted.Entity)
+	w, input := newWriter(ctx, out, p.extracted.Entity), p.input
+	if plan != nil {
+		plan.writer = w
+	}
+	var rules rota
+	for rows, err := range input.Scan(p.extracted.Entity, dataset.WithChanges) {
+		if err != nil {
+			return w.close(err)
+		}
+		b, turn, batch := w.newBlock(rows[0].Seq), rules.next(), make([]passing, len(rows))
+		err = w.write(b, func() error {
+			if err := input.decoder.readBatch(rows, batch); err != nil {
+				return err
+			}
+			if err := turn.take(w.ctx, func() error { return p.applyAll(steps, batch) }); err != nil {
+				return err
+			}
+			for _, r := range batch {
+				b.add(r.Record, r.layout, r.edits)
+			}
+			return nil
+		}, func() error {
+			meter.done.Add(int64(len(batch)))
+			return plan.addAll(b, batch)
+		})
+		if err != nil {
+			return w.close(err)
+		}
+	}
+	err := w.close(nil)
+	p.input = &volume{Records: &out.Records, decoder: p.encoder.decoder()}
+	return err
+}
+
+// A passing is a record on its way through a pass.
+type passing struct {
+	*Result
+	layout *layout
+	edits  []edit
+}
+
+func (d decoder) readBatch(rows []dataset.Row, batch []passing) (err error) {
+	var slab slab
+	for i := 0; i < len(rows) && err == nil; i++ {
+		batch[i].Result, err = d.resultIn(&slab, rows[i])
+	}
+	return err
+}
+
+func (p *passes) applyAll(steps []*step, batch []passing) (err error) {
 	var edits []edit
-	for r, err := range p.input.results(ctx, p.extracted, dataset.WithChanges) {
-		if err == nil {
-			edits, err = applySteps(steps, r, r.edits(edits[:0]))
+	for i := 0; i < len(batch) && err == nil; i++ {
+		r := &batch[i]
+		if cap(edits)-len(edits) < 2*len(steps) { // room for many records at once
+			edits = make([]edit, 0, 64*len(steps))
 		}
-		if err != nil {
-			return w.close(err)
-		}
-		body := w.begin(r.Record, edits)
-		if plan != nil {
-			err = plan.add(w, r, body)
-		}
-		if err == nil {
-			err = w.end(r.Outcome, r.Rule, r.Reason)
-		}
-		if err != nil {
-			return w.close(err)
-		}
-		meter.done.Add(1)
+		edits, err = applySteps(steps, r.Result, r.Result.edits(edits[len(edits):]))
+		r.edits, r.layout = edits, p.encoder.layoutOf(r.Record)
 	}
-	if p.input = (&volume{Records: &out.Records, decoder: p.encoder.decoder()}); plan != nil {
-		plan.sum = w.sum
-	}
-	return w.close(nil)
+	return err
 }
 
 // applySteps runs steps until one drops r, and appends what they did to edits.

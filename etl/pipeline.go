@@ -104,3 +104,31 @@ func behind(w io.Writer, produce func(io.Writer) error) error {
 	pipe.Close()
 	return cmp.Or(g.Wait(), err)
 }
+
+// A rota hands out turns, which goroutines take in that order.
+type rota struct{ last chan struct{} }
+
+type turn struct{ before, done chan struct{} }
+
+func (r *rota) next() turn {
+	t := turn{r.last, make(chan struct{})}
+	r.last = t.done
+	return t
+}
+
+// take runs f after the turn before. If f fails, no later turn comes, and the
+// caller must end ctx.
+func (t turn) take(ctx context.Context, f func() error) error {
+	if t.before != nil {
+		select {
+		case <-t.before:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	if err := f(); err != nil {
+		return err
+	}
+	close(t.done)
+	return nil
+}

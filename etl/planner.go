@@ -18,7 +18,7 @@ type planner struct {
 	place    *place // where the sink claims names, or nil
 
 	fields  fieldCounter
-	sum     hash.Hash // over every record and outcome
+	writer *writer // of the last pass
 	hasRefs bool
 }
 
@@ -41,27 +41,42 @@ func (t *transformation) newPlanner(e Entity, stored storedEntity) *planner {
 	return p
 }
 
-// add checks the result that was just written, with this body, and may reject it.
-func (p *planner) add(w *writer, r *Result, body []byte) error {
+// addAll gives the records of a block their outcomes. A pass that is not the
+// last has no planner, and checks nothing.
+func (p *planner) addAll(b *block, batch []passing) error {
+	for i, r := range batch {
+		if p != nil {
+			if err := p.add(b, i, r); err != nil {
+				return err
+			}
+		}
+		b.drop(i, r.Outcome, r.Rule, r.Reason)
+	}
+	return nil
+}
+
+// add checks the i'th record of a block, and may reject it.
+func (p *planner) add(b *block, i int, r passing) error {
 	var files []File
 	if r.Outcome == Planned {
-		claims, refs := len(w.Claims), len(w.Refs)
+		claims, refs := len(b.Claims), len(b.Refs)
 		err := guard(func() (err error) {
-			files, err = p.check(w.seq, r.Record, body, w.Block)
+			files, err = p.check(b.First+int64(i), r.Record, b.body(i), &b.Block)
 			return err
 		})
 		if IsFatal(err) {
 			return err
 		}
 		if err != nil {
-			w.Claims, w.Refs = w.Claims[:claims], w.Refs[:refs]
+			b.Claims, b.Refs = b.Claims[:claims], b.Refs[:refs]
 			r.Outcome, r.Rule, r.Reason = Rejected, byTarget, err.Error()
-		} else if err := p.fields.add(r.Record, p.encoder.last); err != nil {
+		} else if err := p.fields.add(r.Record, r.layout); err != nil {
 			return err
 		}
 	}
 	if p.entity.Sink != nil {
-		w.IDs, w.Digests = append(w.IDs, r.ID), append(w.Digests, recordDigest(body, p.encoder.last.namesSum, files))
+		b.buf = append(b.buf[:0], b.body(i)...)
+		b.IDs, b.Digests = append(b.IDs, r.ID), append(b.Digests, recordDigest(b.buf, r.layout.namesSum, files))
 	}
 	return nil
 }
@@ -117,6 +132,6 @@ func (p *planner) reject(rows []dataset.Row) error {
 	for i := range rows {
 		rows[i].Outcome, rows[i].Rule = string(Rejected), byTarget
 	}
-	hashOutcomes(p.sum, p.stored.Entity, rows)
+	hashOutcomes(p.writer.sum, p.stored.Entity, rows)
 	return p.out.Drop(rows)
 }

@@ -26,10 +26,9 @@ func (w *Work) resumed(entity string, src PagedSource) SourceFunc {
 		read := 0
 		err = readPages(ctx, src, last.Next, func(records []*Record, next string) error {
 			read++
-			var enc encoder
 			page := make([][]byte, len(records))
 			for i, r := range records {
-				page[i], _ = enc.append(nil, r)
+				page[i] = encodeAlone(r)
 			}
 			if err := saved.Save(entity, dataset.Page{Next: next, Records: string(toJSON(page))}); err != nil {
 				return err

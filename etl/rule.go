@@ -23,7 +23,8 @@ func Func(name string, f func(context.Context, *Record) error) Rule {
 // A Transformer edits records in place.
 type Transformer interface {
 	// Transform is called once for each record that earlier rules kept, in the
-	// order of extraction and never concurrently. It returns [Exclude] to drop
+	// order of extraction and never concurrently, though not on the caller's
+	// goroutine. It returns [Exclude] to drop
 	// the record on purpose. Any other error, or a panic, rejects the record,
 	// and one marked [Fatal] stops the stage. It must not keep r.
 	Transform(ctx context.Context, r *Record) error

@@ -101,7 +101,7 @@ func (t *transformation) entity(ctx context.Context, e Entity) (storedEntity, er
 	if err := plan.orderByRefs(); err != nil {
 		return stored, err
 	}
-	stored.Digest = hex.EncodeToString(plan.sum.Sum(nil))
+	stored.Digest = plan.writer.digest(t.encoder)
 	err := addEntity(t.out, &stored)
 	return stored, err
 }

@@ -3,94 +3,112 @@ package etl
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"hash"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/waybill/waybill/internal/dataset"
 )
 
-// writerBlocks is how many blocks are being filled, waiting or being written.
-const writerBlocks = 8
+// blocksAtOnce is how many blocks are worked on side by side.
+const blocksAtOnce = 4
 
-// A writer appends one entity's records to a dataset. It stores and hashes
-// each full block in a goroutine of its own, while the caller fills the next.
+// A writer appends one entity's blocks to a dataset. Each block has a goroutine,
+// so that it stays in one core's cache. What must be done in order, such as
+// storing it, the goroutines do by turns.
 type writer struct {
-	*dataset.Block
-	encoder *encoder
-	buf     []byte
-	seq     int64 // of the record being added
-	// sum covers the records and their outcomes, once the writer is closed.
+	out    *dataset.Builder
+	entity dataset.Entity
+	// sum covers the records and their outcomes.
 	sum hash.Hash
 
-	ctx         context.Context
-	group       *errgroup.Group
-	full, spare chan *dataset.Block
+	ctx    context.Context
+	group  *errgroup.Group
+	stores rota
+	spare  sync.Pool
 }
 
-func newWriter(ctx context.Context, out *dataset.Builder, enc *encoder, e dataset.Entity) *writer {
-	w := &writer{
-		Block: &dataset.Block{First: e.First}, encoder: enc, seq: e.First, sum: sha256.New(),
-		full: make(chan *dataset.Block, writerBlocks), spare: make(chan *dataset.Block, writerBlocks),
-	}
-	for range writerBlocks - 1 {
-		w.spare <- new(dataset.Block)
-	}
+func newWriter(ctx context.Context, out *dataset.Builder, e dataset.Entity) *writer {
+	w := &writer{out: out, entity: e, sum: sha256.New(), spare: sync.Pool{New: func() any { return new(block) }}}
 	w.group, w.ctx = errgroup.WithContext(ctx)
-	w.group.Go(func() error {
-		for b := range w.full {
-			w.sum.Write(b.Data)
-			hashTexts(w.sum, b.Digests...)
-			hashOutcomes(w.sum, e, b.Dropped)
-			if err := out.Append(e.Number, b); err != nil {
-				return err
-			}
-			w.spare <- b
-		}
-		return nil
-	})
+	w.group.SetLimit(blocksAtOnce)
 	return w
 }
 
-// begin adds a record, and returns the body of its encoding. It encodes in a
-// small buffer first, as many small writes to a block that another core has
-// read are slow.
-func (w *writer) begin(r *Record, edits []edit) []byte {
-	w.Next()
-	w.buf = appendEdits(w.buf[:0], r, edits)
-	w.Changes = append(w.Changes, w.buf...)
-	var body int
-	w.buf, body = w.encoder.append(w.buf[:0], r)
-	w.Data = append(w.Data, w.buf...)
-	return w.buf[body:]
+func (w *writer) newBlock(first int64) *block {
+	b := w.spare.Get().(*block)
+	b.Reset(first)
+	b.bodies = b.bodies[:0]
+	return b
 }
 
-// end gives the record its outcome.
-func (w *writer) end(outcome Outcome, rule, reason string) error {
-	if outcome != Planned {
-		w.Dropped = append(w.Dropped, dataset.Row{Seq: w.seq, Outcome: string(outcome), Rule: rule, Reason: reason})
-	}
-	if w.seq++; !w.Full() {
-		return nil
-	}
-	w.full <- w.Block
-	select {
-	case w.Block = <-w.spare:
-		w.Reset(w.seq)
-	case <-w.ctx.Done():
-	}
+// write runs fill at once, and then finish when the block's turn to be stored
+// has come. Either may be nil. The error is that of an earlier block.
+func (w *writer) write(b *block, fill, finish func() error) error {
+	turn := w.stores.next()
+	w.group.Go(func() error {
+		if fill != nil {
+			if err := fill(); err != nil {
+				return err
+			}
+		}
+		defer w.spare.Put(b)
+		return turn.take(w.ctx, func() error {
+			if finish != nil {
+				if err := finish(); err != nil {
+					return err
+				}
+			}
+			w.sum.Write(b.Data)
+			hashTexts(w.sum, b.Digests...)
+			hashOutcomes(w.sum, w.entity, b.Dropped)
+			return w.out.Append(w.entity.Number, &b.Block)
+		})
+	})
 	return context.Cause(w.ctx)
 }
 
 // close ends the writing, which went wrong if err is set, and returns the first error.
 func (w *writer) close(err error) error {
-	if err == nil && len(w.Data) > 0 {
-		w.full <- w.Block
-	}
-	close(w.full)
 	if failed := w.group.Wait(); err == nil {
-		err = failed
+		return failed
 	}
-	hashTexts(w.sum, w.encoder.bodies...)
 	return err
+}
+
+// digest ends the sum with the layouts, which the records name only by number.
+func (w *writer) digest(enc *encoder) string {
+	hashTexts(w.sum, enc.bodies...)
+	return hex.EncodeToString(w.sum.Sum(nil))
+}
+
+// A block is records being encoded.
+type block struct {
+	dataset.Block
+	bodies [][2]int // where each record's body lies in Data
+	buf    []byte
+}
+
+// add encodes a record. It does so in a small buffer first, as many small writes
+// to a large one are slow.
+func (b *block) add(r *Record, l *layout, edits []edit) {
+	b.Next()
+	b.buf = appendEdits(b.buf[:0], r, edits)
+	b.Changes = append(b.Changes, b.buf...)
+	var body int
+	b.buf, body = appendRecord(b.buf[:0], r, l)
+	b.bodies = append(b.bodies, [2]int{len(b.Data) + body, len(b.Data) + len(b.buf)})
+	b.Data = append(b.Data, b.buf...)
+}
+
+// body returns the part of the i'th record's encoding that does not depend on its origin.
+func (b *block) body(i int) []byte { return b.Data[b.bodies[i][0]:b.bodies[i][1]:b.bodies[i][1]] }
+
+// drop gives the i'th record its outcome, unless that is Planned.
+func (b *block) drop(i int, outcome Outcome, rule, reason string) {
+	if outcome != Planned {
+		b.Dropped = append(b.Dropped, dataset.Row{Seq: b.First + int64(i), Outcome: string(outcome), Rule: rule, Reason: reason})
+	}
 }
