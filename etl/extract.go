@@ -1,6 +1,7 @@
 package etl
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -112,9 +113,9 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 type intake struct {
 	*writer
 	encoder *encoder
-	block *block // nil until it has a record
-	count int64
-	fields fieldCounter
+	block   *block // nil until it has a record
+	count   int64
+	fields  fieldCounter
 }
 
 // add stores one record, with the error that the source gave beside it.
@@ -158,7 +159,8 @@ func (in *intake) flush() error {
 	if in.block = nil; b == nil {
 		return nil
 	}
-	return in.write(b, nil, nil)
+	done := func() error { return nil }
+	return in.write(b, done, done)
 }
 
 func (x *extraction) seal(digest string) error {

@@ -88,8 +88,7 @@ func (f *fleetRun) parcels(tasks []*task) (parcels []*parcel) {
 			parcels = append(parcels, open)
 		}
 		if t.record != nil {
-			data, _ := new(encoder).append(nil, t.record)
-			t.Data = string(data)
+			t.Data = string(encodeAlone(t.record))
 		}
 		encoded := toJSON(t)
 		open.tasks, open.encoded, t.Data = append(open.tasks, t), append(open.encoded, encoded), ""

@@ -25,8 +25,8 @@ type LoadOptions struct {
 	// Plan, if set, must be the transformation's digest (see [Status]), or at
 	// least its first 12 characters.
 	Plan string
-	// Overwrite replaces what is in conflict, and repeats a write in doubt that
-	// the sink cannot look up.
+	// Overwrite replaces what is in conflict. With IDs, it also repeats a write
+	// in doubt that the sink cannot look up.
 	Overwrite bool
 }
 

@@ -1,10 +1,7 @@
 package etl
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"io"
 	"iter"
 
 	"golang.org/x/sync/errgroup"
@@ -84,25 +81,6 @@ func failing[T any](err error) iter.Seq2[T, error] {
 		var none T
 		yield(none, err)
 	}
-}
-
-// behind runs produce, and has a goroutine of its own pass the bytes on to w.
-func behind(w io.Writer, produce func(io.Writer) error) error {
-	const size = 256 << 10
-	r, pipe := io.Pipe()
-	var g errgroup.Group
-	g.Go(func() error {
-		_, err := io.CopyBuffer(w, r, make([]byte, size))
-		r.CloseWithError(err)
-		return err
-	})
-	buffered := bufio.NewWriterSize(pipe, size)
-	err := produce(buffered)
-	if err == nil {
-		err = buffered.Flush()
-	}
-	pipe.Close()
-	return cmp.Or(g.Wait(), err)
 }
 
 // A rota hands out turns, which goroutines take in that order.

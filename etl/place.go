@@ -8,9 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 )
 
@@ -39,8 +37,8 @@ type slot struct {
 func (sl *slot) fill(f File) {
 	sl.file, sl.want = f, Placed{Key: f.Key, MediaType: f.MediaType}
 	switch {
-	case f.spool != nil:
-		sl.want.Size, sl.want.SHA256 = f.spool.size, f.spool.sum
+	case f.export != nil:
+		sl.want.Size = UnknownSize
 	case f.Content != nil:
 		sl.want.Size, sl.want.SHA256, sl.want.From = f.Content.Size, strings.ToLower(f.Content.SHA256), f.Content
 	default:
@@ -133,7 +131,7 @@ func (sl *slot) place(ctx context.Context, store WritableStore, item *Item) (pla
 
 func (sl *slot) reconcile(ctx context.Context, store WritableStore, item *Item) (Placed, error) {
 	if sl.Found == nil {
-		return sl.put(ctx, store, item.stores, "")
+		return sl.put(ctx, store, item.stores, "", nil)
 	}
 	if sl.upToDate() {
 		return *sl.Prior, nil
@@ -143,8 +141,14 @@ func (sl *slot) reconcile(ctx context.Context, store WritableStore, item *Item) 
 	if err != nil {
 		return Placed{}, err
 	}
-	// Copying again is cheaper than downloading both sides to compare them.
-	rewrite := owner != nil && (w.sum == "" && !owner.sameBytes(sl.want) || owner.MediaType != sl.want.MediaType)
+	if owner == nil {
+		if err := sl.measure(ctx); err != nil {
+			return Placed{}, err
+		}
+	}
+	// Writing again is cheaper than fetching or making the bytes only to compare them.
+	unknown := w.sum == "" || sl.unmeasured()
+	rewrite := owner != nil && (unknown && !owner.sameBytes(sl.want) || owner.MediaType != sl.want.MediaType)
 	same := owner != nil && owner.sameBytes(sl.want)
 	if !rewrite && !same {
 		if same, err = w.hasBytesOf(ctx, sl.want); err != nil {
@@ -164,7 +168,9 @@ func (sl *slot) reconcile(ctx context.Context, store WritableStore, item *Item) 
 	case owner == nil && !item.Overwrite:
 		return placed, conflictAt(sl.Key, wasOurs)
 	default:
-		placed, err = sl.put(ctx, store, item.stores, sl.Found.Version)
+		if placed, err = sl.put(ctx, store, item.stores, sl.Found.Version, owner); errors.Is(err, errUnchanged) {
+			placed, err = w.describe(placed), nil
+		}
 		placed.Replaced = owner == nil
 	}
 	placed.Replaced = placed.Replaced || owner != nil && owner.Replaced
@@ -186,28 +192,20 @@ func sourceError(err error) error {
 	return err
 }
 
-// put writes the slot's file over the version replace, or under a free key.
-func (sl *slot) put(ctx context.Context, store WritableStore, sources sourceStores, replace string) (placed Placed, err error) {
+// put writes the slot's file under a free key, or over the version replace,
+// whose owner is nil if it is not ours.
+func (sl *slot) put(ctx context.Context, store WritableStore, sources sourceStores, replace string, owner *Placed) (Placed, error) {
 	f, placed := sl.file, sl.want
 	opts := PutOptions{Size: placed.Size, Replace: replace, MediaType: f.MediaType, Metadata: f.Metadata}
-	var body io.Reader = bytes.NewReader(f.Data)
-	var object Object
 	switch {
 	case f.Content != nil:
 		return sl.transfer(ctx, store, sources, opts)
-	case f.spool != nil:
-		file, err := os.Open(f.spool.path)
-		if err != nil {
-			return placed, err
-		}
-		defer file.Close()
-		body = file
+	case f.export != nil:
+		return sl.putExport(ctx, store, opts, owner)
 	}
-	object, placed.Evidence, err = store.Put(ctx, f.Key, pacedReader{ctx, body}, opts)
-	if placed, err = placed.storedAs(object, err); err == nil && f.spool != nil {
-		_ = os.Remove(f.spool.path) // at once, or flushing the target's disk would write it too
-	}
-	return placed, err
+	object, evidence, err := store.Put(ctx, f.Key, pacedReader{ctx, bytes.NewReader(f.Data)}, opts)
+	placed.Evidence = evidence
+	return placed.storedAs(object, err)
 }
 
 // transfer moves a content from its store.

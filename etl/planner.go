@@ -2,7 +2,6 @@ package etl
 
 import (
 	"fmt"
-	"hash"
 	"slices"
 
 	"github.com/waybill/waybill/internal/dataset"
@@ -18,7 +17,7 @@ type planner struct {
 	place    *place // where the sink claims names, or nil
 
 	fields  fieldCounter
-	writer *writer // of the last pass
+	writer  *writer // of the last pass
 	hasRefs bool
 }
 

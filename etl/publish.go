@@ -1,15 +1,13 @@
 package etl
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"mime"
-	"os"
 	"path"
 
 	"github.com/waybill/waybill/internal/dataset"
@@ -26,13 +24,6 @@ func (exportSink) Files(*Record) ([]File, error) { return nil, errors.ErrUnsuppo
 
 func (s exportSink) Write(ctx context.Context, item *Item) (Receipt, error) {
 	return WriteObjects(ctx, s, item)
-}
-
-// A spool is an export in the work folder. Making it there first means that
-// its hash is known before the target is touched.
-type spool struct {
-	path, sum string
-	size      int64
 }
 
 // exportStamp is the version of an entity's exports. It changes with the
@@ -72,21 +63,19 @@ func (ld *loader) publishOne(ctx context.Context, x Exporter, stamp string) erro
 	if err != nil {
 		return err
 	}
-	made := &spool{path: ld.folder.TempPath("export")}
-	defer os.Remove(made.path)
 	t := ld.taskFor(key, stamp, s)
-	if err := ld.render(ctx, x, made); err != nil {
-		// What the target has is no longer known to be right.
-		s.Loaded, s.Failed, s.Reason = "", stamp, err.Error()
-		if ctx.Err() != nil {
-			return err
-		}
-		return errors.Join(err, ld.record(ld.lane, []dataset.Event{s.event(key, eventFailed)}))
-	}
 	t.record = &Record{ID: key}
-	t.Slots = []slot{ld.slotFor(s, File{Key: key, MediaType: mediaTypeOf(key), spool: made})}
-	if s.Loaded == stamp {
-		if err := ld.survey.locate(ctx, []*task{t}, 1); err != nil || t.Slots[0].upToDate() {
+	t.Slots = []slot{ld.slotFor(s, File{Key: key, MediaType: mediaTypeOf(key), export: &export{
+		render: func(ctx context.Context, w io.Writer) error { return ld.render(ctx, x, w) },
+		announce: func(p Placed) error {
+			t.Slots[0].Intended = append(t.Slots[0].Intended, p)
+			t.state = t.state.intending(t, "")
+			return Fatal(ld.record(ld.lane, []dataset.Event{t.state.event(key, eventIntent)}))
+		},
+	}})}
+	// Only the program can have changed it, and mostly has not. An error will come again below.
+	if sl := &t.Slots[0]; s.Loaded == stamp && sl.measure(ctx) == nil {
+		if err := ld.survey.locate(ctx, []*task{t}, 1); err != nil || sl.upToDate() {
 			return err
 		}
 	}
@@ -101,8 +90,8 @@ func mediaTypeOf(key string) string {
 	return mime.TypeByExtension(path.Ext(key))
 }
 
-// render runs an exporter into a spool.
-func (ld *loader) render(ctx context.Context, x Exporter, made *spool) error {
+// render runs an exporter.
+func (ld *loader) render(ctx context.Context, x Exporter, w io.Writer) error {
 	e, _ := ld.plan.entity(ld.lane.Entity)
 	_, key := x.Target()
 	meter := ld.Work.meter("export", key, 0)
@@ -124,19 +113,6 @@ func (ld *loader) render(ctx context.Context, x Exporter, made *spool) error {
 	}
 	rows := Rows{Fields: e.fieldNames(), Loaded: watched(ld.Loaded(ctx, e.Name)), All: watched(ld.plan.results(ctx, e, 0))}
 
-	file, err := os.OpenFile(made.path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	err = behind(io.MultiWriter(file, sum), func(w io.Writer) error {
-		return guard(func() error { return x.Export(ctx, w, rows) })
-	})
-	if err := errors.Join(err, broken); err != nil {
-		return err
-	}
-	made.sum = hex.EncodeToString(sum.Sum(nil))
-	made.size, err = file.Seek(0, io.SeekCurrent)
-	return errors.Join(err, file.Close())
+	err := guard(func() error { return x.Export(ctx, w, rows) })
+	return cmp.Or(err, broken)
 }

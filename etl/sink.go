@@ -210,7 +210,7 @@ type File struct {
 	// adding to them would double the requests.
 	Metadata map[string]string
 
-	spool *spool // holds the bytes of an export
+	export *export // makes the bytes, if the file is one
 }
 
 // Placed is the receipt for one object.

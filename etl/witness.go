@@ -38,7 +38,7 @@ func (w *witness) attests(p Placed) bool {
 
 // hasBytesOf reports whether the object has the bytes that p describes.
 func (w *witness) hasBytesOf(ctx context.Context, p Placed) (_ bool, err error) {
-	if p.Size >= 0 && w.found.Size >= 0 && p.Size != w.found.Size {
+	if p.Size >= 0 && w.found.Size >= 0 && p.Size != w.found.Size || p.SHA256 == "" && p.From == nil {
 		return false, nil
 	}
 	want := p.SHA256

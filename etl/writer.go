@@ -1,9 +1,11 @@
 package etl
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"sync"
 
@@ -25,14 +27,15 @@ type writer struct {
 	sum hash.Hash
 
 	ctx    context.Context
-	group  *errgroup.Group
+	abort  context.CancelCauseFunc
+	group  errgroup.Group
 	stores rota
 	spare  sync.Pool
 }
 
 func newWriter(ctx context.Context, out *dataset.Builder, e dataset.Entity) *writer {
 	w := &writer{out: out, entity: e, sum: sha256.New(), spare: sync.Pool{New: func() any { return new(block) }}}
-	w.group, w.ctx = errgroup.WithContext(ctx)
+	w.ctx, w.abort = context.WithCancelCause(ctx)
 	w.group.SetLimit(blocksAtOnce)
 	return w
 }
@@ -45,37 +48,44 @@ func (w *writer) newBlock(first int64) *block {
 }
 
 // write runs fill at once, and then finish when the block's turn to be stored
-// has come. Either may be nil. The error is that of an earlier block.
+// has come. The error is that of an earlier block.
 func (w *writer) write(b *block, fill, finish func() error) error {
 	turn := w.stores.next()
 	w.group.Go(func() error {
-		if fill != nil {
-			if err := fill(); err != nil {
-				return err
+		err := errGoexit
+		defer func() {
+			if w.spare.Put(b); err != nil {
+				w.abort(err)
 			}
-		}
-		defer w.spare.Put(b)
-		return turn.take(w.ctx, func() error {
-			if finish != nil {
-				if err := finish(); err != nil {
-					return err
-				}
-			}
-			w.sum.Write(b.Data)
-			hashTexts(w.sum, b.Digests...)
-			hashOutcomes(w.sum, w.entity, b.Dropped)
-			return w.out.Append(w.entity.Number, &b.Block)
-		})
+		}()
+		err = w.complete(b, turn, fill, finish)
+		return nil
 	})
 	return context.Cause(w.ctx)
 }
 
+var errGoexit = errors.New("a rule or a check ended its goroutine, as t.Fatal does")
+
+func (w *writer) complete(b *block, turn turn, fill, finish func() error) error {
+	if err := fill(); err != nil {
+		return err
+	}
+	return turn.take(w.ctx, func() error {
+		if err := finish(); err != nil {
+			return err
+		}
+		w.sum.Write(b.Data)
+		hashTexts(w.sum, b.Digests...)
+		hashOutcomes(w.sum, w.entity, b.Dropped)
+		return w.out.Append(w.entity.Number, &b.Block)
+	})
+}
+
 // close ends the writing, which went wrong if err is set, and returns the first error.
 func (w *writer) close(err error) error {
-	if failed := w.group.Wait(); err == nil {
-		return failed
-	}
-	return err
+	_ = w.group.Wait() // the error is the context's cause
+	defer w.abort(nil)
+	return cmp.Or(err, context.Cause(w.ctx))
 }
 
 // digest ends the sum with the layouts, which the records name only by number.
