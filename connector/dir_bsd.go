@@ -11,6 +11,8 @@ import (
 
 func renameNoReplace(*os.Root, string, string) error { return errors.ErrUnsupported }
 
+func startFlush(*os.File, int64, int64) {}
+
 // flushFile hands the bytes to the drive. On macOS, that is far quicker than
 // [os.File.Sync], which also has the drive empty its cache.
 func flushFile(file *os.File) error { return unix.Fsync(int(file.Fd())) }

@@ -125,7 +125,7 @@ func (w *draft) fill(ctx context.Context, body io.Reader, size int64) error {
 	buf := copyBuffers.Get().(*[copySize]byte)
 	defer copyBuffers.Put(buf)
 	// The wrappers hide ReadFrom and WriteTo, which would bring their own buffers.
-	n, err := io.CopyBuffer(struct{ io.Writer }{w.file}, contextReader{ctx, body}, buf[:])
+	n, err := io.CopyBuffer(&eagerWriter{file: w.file}, contextReader{ctx, body}, buf[:])
 	if err != nil {
 		return err
 	}
@@ -136,6 +136,22 @@ func (w *draft) fill(ctx context.Context, body io.Reader, size int64) error {
 		return err
 	}
 	return w.file.Close()
+}
+
+// An eagerWriter has the disk start on a large file while more of it arrives.
+type eagerWriter struct {
+	file             *os.File
+	written, started int64
+}
+
+func (w *eagerWriter) Write(p []byte) (int, error) {
+	const step = 8 << 20
+	n, err := w.file.Write(p)
+	if w.written += int64(n); w.written-w.started >= step {
+		startFlush(w.file, w.started, w.written-w.started)
+		w.started = w.written
+	}
+	return n, err
 }
 
 // A contextReader ends when its context does.

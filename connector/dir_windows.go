@@ -28,6 +28,8 @@ func removeFolder(root *os.Root, name string) error {
 
 func renameNoReplace(*os.Root, string, string) error { return errors.ErrUnsupported }
 
+func startFlush(*os.File, int64, int64) {}
+
 // flushFile makes each file durable, as only an administrator may flush a volume.
 func flushFile(file *os.File) error { return file.Sync() }
 

@@ -1,11 +1,14 @@
 package etl_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -298,4 +301,30 @@ func TestAnObjectThatAPowerCutToreIsKeptAndNamedAsInDoubt(t *testing.T) {
 	says(t, s.reason("a"), "interrupted write", "--overwrite")
 	s.do(loadWith(etl.LoadOptions{Overwrite: true}))
 	s.holds(files{"a": "whole"})
+}
+
+func TestAnExportIsPublishedWholeOrNotAtAll(t *testing.T) {
+	to := &faultyStore{Dir: connector.Dir(t.TempDir())}
+	text, fault := "first", error(nil)
+	w := begin(t, etl.Entity{Name: "rows", Source: rows(2), Exports: []etl.Exporter{etl.ExporterFunc{Store: to, Key: "out",
+		Func: func(_ context.Context, w io.Writer, _ etl.Rows) error {
+			_, err := io.WriteString(w, strings.Repeat(text, 100_000))
+			return cmp.Or(err, fault)
+		}}}})
+	holds := func(text string, writes int64) {
+		t.Helper()
+		must(t, run(t.Context(), w))
+		equal(t, "the target", sha256Of(fmt.Sprint(filesIn(t, string(to.Dir)))), sha256Of(fmt.Sprint(files{"out": strings.Repeat(text, 100_000)})))
+		equal(t, "writes", to.puts.Load(), writes)
+	}
+	holds("first", 1)
+	text, fault = "second", io.EOF
+	holds("first", 1)
+	expect(t, w, "incomplete", counts{Failed: 2})
+	says(t, status(t, w).Entities[0].Exports[0].Error, "cannot be made")
+	text, fault = "first", nil
+	holds("first", 1)
+	text = "third"
+	holds("third", 2)
+	expect(t, w, "complete", counts{Loaded: 2})
 }

@@ -115,8 +115,11 @@ func (ld *loader) newTask(e dataset.Entry) (*task, error) {
 }
 
 func (ld *loader) taskFor(id, digest string, s state) *task {
+	// Only someone who has looked for this very record can rule out a duplicate.
+	forReview := s.Doubt != nil && !porter{sink: ld.lane.sink}.repeatable()
+	overwrite := ld.opts.Overwrite && (!forReview || len(ld.opts.IDs) > 0)
 	return &task{
-		ID: id, Digest: digest, Previous: s.Receipt, Overwrite: ld.opts.Overwrite, state: s, failedBefore: s.Failed != "",
+		ID: id, Digest: digest, Previous: s.Receipt, Overwrite: overwrite, state: s, failedBefore: s.Failed != "",
 		Key:     digestOf(ld.folderID, ld.lane.Location, ld.lane.Entity, id, strconv.Itoa(s.Epoch)),
 		InDoubt: s.Doubt != nil, Superseded: s.Doubt != nil && s.Doubt.Digest != digest,
 		Suspect: s.Suspect && ld.lane.store == nil, HalfRemoved: s.Removing,

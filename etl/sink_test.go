@@ -73,6 +73,7 @@ func TestAWriteInDoubtThatCannotBeRepeatedFailsForReview(t *testing.T) {
 	must(t, run(t.Context(), w))
 	reply = nil
 	must(t, run(t.Context(), w))
+	must(t, w.Load(t.Context(), etl.LoadOptions{Overwrite: true}))
 	equal(t, "writes", writes, 1)
 	says(t, reasons(t, w, "rows")["1"], "may have reached the target", "--overwrite")
 
