@@ -200,7 +200,10 @@ func (s *stream) finish() error {
 	return io.EOF
 }
 
-func (s *stream) sum() string { return hex.EncodeToString(s.sha256.Sum(nil)) }
+// SHA256 returns the hash of what has been read, so that a store need not work it out again.
+func (s *stream) SHA256() []byte { return s.sha256.Sum(nil) }
+
+func (s *stream) sum() string { return hex.EncodeToString(s.SHA256()) }
 
 // failure returns the error that ended the stream early, if any.
 func (s *stream) failure() error {

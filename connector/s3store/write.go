@@ -24,8 +24,9 @@ import (
 // A write is one Put or Copy under way.
 type write struct {
 	*Store
-	key  string
-	opts etl.PutOptions
+	key    string
+	opts   etl.PutOptions
+	hashed hashed // the body, if it is one
 
 	version   string // of the new object
 	confirmed bool   // the service has returned each of our checksums
@@ -33,6 +34,9 @@ type write struct {
 	uploadID *string // of a multipart upload that has begun and not ended
 	strayIDs bool    // an upload may have begun whose ID never arrived
 }
+
+// A hashed body knows the SHA-256 of what was read from it, as the engine's do.
+type hashed interface{ SHA256() []byte }
 
 func (s *Store) newWrite(key string, opts etl.PutOptions) (*write, error) {
 	if err := s.service().err; err != nil {
@@ -53,6 +57,7 @@ func (s *Store) Put(ctx context.Context, key string, body io.Reader, opts etl.Pu
 		return etl.Object{}, "", err
 	}
 	defer w.abort(ctx)
+	w.hashed, _ = body.(hashed)
 	upload := cloudstore.Upload[types.CompletedPart]{Whole: w.putWhole, Begin: w.beginUpload, Part: w.putPart, Commit: w.complete}
 	size, err := upload.Send(ctx, layout(cmp.Or(s.config.PartSize, cloudstore.DefaultPartSize)), body, opts.Size)
 	if err != nil {
@@ -76,9 +81,12 @@ func (w *write) putWhole(ctx context.Context, data []byte) error {
 	}
 	in.ServerSideEncryption, in.SSEKMSKeyId = w.encryption()
 	in.IfMatch, in.IfNoneMatch = w.conditions()
-	if w.config.Plain {
+	switch {
+	case w.config.Plain:
 		in.ContentMD5 = contentMD5(data)
-	} else {
+	case w.hashed != nil:
+		in.ChecksumSHA256 = encodeSum(w.hashed.SHA256())
+	default:
 		sum := sha256.Sum256(data)
 		in.ChecksumSHA256 = encodeSum(sum[:])
 	}

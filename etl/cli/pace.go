@@ -11,6 +11,10 @@ const (
 	smallHeap = 48 << 20
 	// leastGrowth is how far a heap may grow that is already past that.
 	leastGrowth = 16 << 20
+	// Stacks are slow to scan, so each of their bytes earns stackWeight bytes of
+	// growth, up to busyGrowth. That counts when hundreds of workers are busy.
+	stackWeight = 32
+	busyGrowth  = 96 << 20
 	// heapFloor is the least heap that the runtime takes its percentage of.
 	heapFloor = 4 << 20
 )
@@ -20,10 +24,10 @@ const (
 // heap should grow manyfold, while one full of buffers or tables must not double.
 // A collection costs what it has to scan, so only pointers earn more room.
 func paceCollector() {
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(heap)
 	live, scanned := max(int64(heap[0].Value.Uint64()), heapFloor), int64(heap[1].Value.Uint64())
-	growth := max(smallHeap-live, leastGrowth, min(scanned, live)/2)
+	growth := max(smallHeap-live, leastGrowth, min(scanned, live)/2, min(stackWeight*int64(heap[2].Value.Uint64()), busyGrowth))
 	debug.SetGCPercent(int(max(growth*100/live, 1)))
 	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
 }

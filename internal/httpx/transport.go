@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -48,14 +49,25 @@ type Sender struct{ Transport http.RoundTripper }
 // Do sends one request. It puts a small body in a form that the transport knows
 // to be in memory, and so sends in one write with the headers.
 func (s Sender) Do(req *http.Request) (*http.Response, error) {
-	if req.Body != nil && req.ContentLength > 0 && req.ContentLength < writeBuffer {
-		data := make([]byte, req.ContentLength)
-		_, err := io.ReadFull(req.Body, data)
-		if err = errors.Join(err, req.Body.Close()); err != nil {
-			return nil, err
-		}
-		req = req.WithContext(req.Context())
-		req.Body = io.NopCloser(bytes.NewReader(data))
+	if req.Body == nil || req.ContentLength <= 0 || req.ContentLength > smallBody {
+		return s.Transport.RoundTrip(req)
 	}
-	return s.Transport.RoundTrip(req)
+	buf := smallBodies.Get().(*[smallBody]byte)
+	data := buf[:req.ContentLength]
+	_, err := io.ReadFull(req.Body, data)
+	if err = errors.Join(err, req.Body.Close()); err != nil {
+		return nil, err
+	}
+	req = req.WithContext(req.Context())
+	req.Body = io.NopCloser(bytes.NewReader(data))
+	resp, err := s.Transport.RoundTrip(req)
+	if err == nil && resp.StatusCode < http.StatusMultipleChoices { // only then is the transport surely done with it
+		smallBodies.Put(buf)
+	}
+	return resp, err
 }
+
+// smallBody leaves room for the headers in the transport's buffer.
+const smallBody = writeBuffer - 8<<10
+
+var smallBodies = sync.Pool{New: func() any { return new([smallBody]byte) }}
