@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// These many intents, and at most these many outcomes, are made durable together.
+	// At most these many removals, intents and outcomes are made durable together.
 	groupTasks    = 512
+	groupIntents  = 8 * batchItems
 	groupOutcomes = 8192
 	// After a stop, calls in flight get this long to end, so that few are left
 	// in doubt. Those that cannot be repeated get longer.
@@ -55,7 +56,7 @@ func (w *Work) dispatch(ctx context.Context, l *lane, op op, total int64, record
 		d.fleet, d.width = w.newFleetRun(l, total), fleetBatches
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
-	grace, linger, backlog := stopGrace, 25*time.Millisecond, groupTasks
+	grace, linger, backlog := stopGrace, 25*time.Millisecond, groupIntents
 	if _, ok := l.store.(Syncer); ok {
 		linger = time.Second
 	}
@@ -99,16 +100,18 @@ func (w *Work) dispatch(ctx context.Context, l *lane, op op, total int64, record
 	return d
 }
 
-// pageSize returns how many tasks to announce at once. After a crash they are
-// all in doubt, which a sink that cannot repeat them pays for.
-func (d *dispatch) pageSize() int {
-	if _, batches := d.sink.(BatchSink); batches {
-		return batchItems
+// pageSize returns how many tasks to announce at once: few at first, so that work
+// starts soon, and then many, as each commit rewrites much of the ledger's index.
+// After a crash they are all in doubt, which a sink that cannot repeat them pays for.
+func (d *dispatch) pageSize() (first, most int) {
+	_, batches := d.sink.(BatchSink)
+	switch {
+	case d.repeatable():
+		return batchItems, groupIntents
+	case batches:
+		return batchItems, batchItems
 	}
-	if !d.repeatable() {
-		return d.width
-	}
-	return groupTasks
+	return d.width, d.width
 }
 
 func (d *dispatch) parcels(tasks []*task) []*parcel {

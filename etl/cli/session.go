@@ -37,7 +37,7 @@ type session struct {
 	work      *etl.Work
 
 	// What the command has done, or is for, shapes its closing balance.
-	report          report.Files
+	report   report.Files
 	verified bool
 }
 

@@ -25,6 +25,7 @@ func (e *Entry) row() *Row { return &e.Row }
 // Join lets the ledger's queries see a transformation and its extraction.
 func (l *Ledger) Join(plan, extraction *Records) error {
 	l.plan = plan
+	l.sifted.Store(nil)
 	return l.exec("ATTACH ?1 AS plan; ATTACH ?2 AS ext", uri(plan.path, readOnly), uri(extraction.path, readOnly))
 }
 
@@ -65,8 +66,8 @@ func (l *Ledger) Queue(lane int64, e Entity, s Selection) (int64, error) {
 	return value[int64](l.db, "SELECT count(*) FROM queue")
 }
 
-// Queued yields the queue in pages of at most size entries.
-func (l *Ledger) Queued(size int) iter.Seq2[[]Entry, error] {
+// Queued yields the queue in pages that start at size entries, and double up to most.
+func (l *Ledger) Queued(size, most int) iter.Seq2[[]Entry, error] {
 	cursor := l.plan.Cursor(0)
 	return pages(0, func(e Entry) int64 { return e.position }, func(after int64) ([]Entry, error) {
 		entries, err := page(l.db, func(e *Entry) []any {
@@ -75,7 +76,7 @@ func (l *Ledger) Queued(size int) iter.Seq2[[]Entry, error] {
 			SELECT q.position, q.seq, q.level, r.id, r.digest, coalesce(e.loaded, ''), coalesce(e.failed, ''), coalesce(e.state, '')
 			FROM queue q CROSS JOIN plan.record r ON r.seq = q.seq LEFT JOIN event e ON e.seq = q.event
 			WHERE q.position > ? ORDER BY q.position LIMIT ?`, after, size)
-		if err != nil {
+		if size = min(2*size, most); err != nil {
 			return nil, err
 		}
 		return fill(cursor, entries, (*Entry).row)
@@ -122,37 +123,4 @@ func (l *Ledger) States(lane int64) iter.Seq2[[]Entry, error] {
 		return page(l.db, func(e *Entry) []any { return []any{&e.ID, &e.Last.Loaded, &e.Last.Failed, &e.Last.State} }, (*Entry).weight,
 			"SELECT e.id, e.loaded, e.failed, e.state FROM"+newestEvents+"ORDER BY n.id", lane, after, pageRows)
 	})
-}
-
-// Unsettled yields, by ID, the records with a history in a lane, except those
-// that are planned and of which the target holds that version and nothing else.
-func (l *Ledger) Unsettled(lane int64, e Entity) iter.Seq2[[]Entry, error] {
-	return func(yield func([]Entry, error) bool) {
-		for after := ""; ; {
-			// The page's end is found apart, since most pages have nothing to yield.
-			end, err := value[string](l.db, `SELECT coalesce(max(id), '') FROM (
-				SELECT DISTINCT id FROM event INDEXED BY event_record WHERE lane = ? AND id > ? ORDER BY id LIMIT ?)`, lane, after, pageRows)
-			if err == nil && end == "" {
-				return
-			}
-			var entries []Entry
-			if err == nil {
-				entries, err = l.unsettled(lane, e, after)
-			}
-			if after = end; (err != nil || len(entries) > 0) && !yield(entries, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-func (l *Ledger) unsettled(lane int64, e Entity, after string) ([]Entry, error) {
-	return all(l.db, func(e *Entry) []any {
-		return []any{&e.ID, &e.Last.Loaded, &e.Last.Failed, &e.Last.State, &e.Seq, &e.Digest, &e.Outcome, &e.Claims}
-	}, `SELECT e.id, e.loaded, e.failed, e.state, coalesce(r.seq, 0), coalesce(r.digest, ''), coalesce(d.outcome, ''),
-			(SELECT json_group_array(key) FROM plan.claim WHERE seq = r.seq)
-		FROM`+newestEvents+`
-		LEFT JOIN plan.record r ON r.seq = (SELECT min(seq) FROM ext.record WHERE entity = ?4 AND id = n.id)
-		LEFT JOIN plan.dropped d ON d.seq = r.seq
-		WHERE e.spare OR d.seq IS NOT NULL OR e.loaded IS NOT r.digest ORDER BY n.id`, lane, after, pageRows, e.Number)
 }

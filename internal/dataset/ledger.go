@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +19,7 @@ type Ledger struct {
 	*db
 	folder  *Folder
 	plan    *Records // the transformation that is joined
+	sifted  atomic.Pointer[sifting]
 	writing bool
 	commit  sync.Mutex // one transaction at a time
 }
