@@ -29,7 +29,7 @@
 //   - [github.com/waybill/waybill/connector] has folders, the listing of files
 //     and the object sink. Below it are the formats (csvfile, fixedwidth, xlsxfile,
 //     jsonfile, xmlfile), the stores (s3store, azurestore, sftpstore, httpstore),
-//     sqldb, aem, and connectortest for proving your own.
+//     sqldb, aem, and for your own connectors rest and connectortest.
 //   - [github.com/waybill/waybill/transform] has ready-made rules and target schemas.
 //   - [github.com/waybill/waybill/hierarchy] turns id/parent tables into paths,
 //     and rearranges them by business rules.
