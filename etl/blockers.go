@@ -61,7 +61,7 @@ func (ld *loader) settleRemovals(ctx context.Context) error {
 		var events []dataset.Event
 		for _, p := range parcels {
 			for i, o := range p.outcomes {
-				if s := p.tasks[i].state; len(o.Checks) > 0 && o.Checks[0].Finding == Missing {
+				if s := p.tasks[i].state; len(o.Checks) > 0 && o.Checks[0].Finding == FindingMissing {
 					s.Receipt, s.Removing, s.Suspect, s.Kept = nil, false, false, ""
 					events = append(events, s.event(o.ID, eventRemoved))
 				}

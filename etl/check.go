@@ -18,11 +18,11 @@ type check struct {
 }
 
 func missingAt(key, name string) check {
-	return check{Key: key, Finding: Missing, Detail: fmt.Sprintf("%q is missing from the target; the next load restores it", name)}
+	return check{Key: key, Finding: FindingMissing, Detail: fmt.Sprintf("%q is missing from the target; the next load restores it", name)}
 }
 
 func changedAt(key, name string) check {
-	return check{Key: key, Finding: Changed, Detail: conflictAt(name, true).Error()}
+	return check{Key: key, Finding: FindingChanged, Detail: conflictAt(name, true).Error()}
 }
 
 // eachSlot runs f on slots until one fails, and returns the task's outcome.
@@ -150,7 +150,7 @@ func (p porter) removeObject(ctx context.Context, sl *slot) (check, error) {
 	}
 	found, err := look(ctx, p.store(), sl.Key)
 	if found == nil {
-		c.Finding = Missing
+		c.Finding = FindingMissing
 		return c, err
 	}
 	w := &witness{store: p.store(), sources: p.stores, found: *found}

@@ -20,6 +20,8 @@
 // Every stage can be killed and repeated. [Work.Status] gives the balance and the
 // verdict, and [Work.Problems], [Work.Explain], [Work.Diff] and [Work.History]
 // give the details. [Work.Waive], [Work.Prune] and [Work.Rollback] deal with the rest.
+// A migration needs little else here: most other types are what those methods
+// return, or serve a [Fleet].
 //
 // # Writing a connector
 //

@@ -85,13 +85,13 @@ func (g *registry) Write(_ context.Context, item *etl.Item) (etl.Receipt, error)
 			return etl.Receipt{}, err
 		}
 	}
-	receipt, seen := g.replies[item.Key]
+	receipt, seen := g.replies[item.IdempotencyKey]
 	if !seen {
 		receipt = etl.Receipt{ID: fmt.Sprint("g", len(g.replies)+1), Version: item.Get("name")}
 		if item.Previous != nil {
 			receipt.ID = item.Previous.ID
 		}
-		g.entries[receipt.ID], g.replies[item.Key] = entry{item.Get("name"), item.Ref("parent").ID}, receipt
+		g.entries[receipt.ID], g.replies[item.IdempotencyKey] = entry{item.Get("name"), item.Ref("parent").ID}, receipt
 	}
 	if g.after != nil {
 		if err := g.after(item); err != nil {

@@ -16,11 +16,11 @@ type FindingKind string
 
 // The kinds of finding. Only foreign objects leave a migration complete.
 const (
-	Missing    FindingKind = "missing"    // it has a receipt, and is not there
-	Changed    FindingKind = "changed"    // it is not what its receipt says
-	Unreadable FindingKind = "unreadable" // it could not be checked
-	Orphaned   FindingKind = "orphaned"   // we loaded it, and no longer want it
-	Foreign    FindingKind = "foreign"    // it is none of ours
+	FindingMissing    FindingKind = "missing"    // it has a receipt, and is not there
+	FindingChanged    FindingKind = "changed"    // it is not what its receipt says
+	FindingUnreadable FindingKind = "unreadable" // it could not be checked
+	FindingOrphaned   FindingKind = "orphaned"   // we loaded it, and no longer want it
+	FindingForeign    FindingKind = "foreign"    // it is none of ours
 )
 
 // A Finding names one object or record that a verification noticed.

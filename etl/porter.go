@@ -182,7 +182,7 @@ func (p porter) write(ctx context.Context, tasks []*task) []outcome {
 
 func (p porter) item(t *task) *Item {
 	return &Item{
-		Record: t.record, Key: t.Key, Previous: t.Previous, InDoubt: t.InDoubt, KeyWasFree: t.InDoubt && t.FreeKey != "",
+		Record: t.record, IdempotencyKey: t.Key, Previous: t.Previous, InDoubt: t.InDoubt, KeyWasFree: t.InDoubt && t.FreeKey != "",
 		Overwrite: t.Overwrite, refs: t.Refs, stores: p.stores, slots: t.Slots,
 	}
 }

@@ -75,7 +75,8 @@ type Content struct {
 const UnknownSize = -1
 
 // A Ref names a record of the same or an earlier entity, such as a parent.
-// The sink gets that record's receipt from [Item.Ref].
+// A rule appends it to [Record.Refs], and the sink gets that record's receipt
+// from [Item.Ref].
 type Ref struct {
 	Name   string `json:"name"` // the relation, such as "parent"
 	Entity string `json:"entity"`
@@ -102,7 +103,8 @@ func (o Origin) String() string {
 // spareCells is the room that a new record has for fields that rules add.
 const spareCells = 2
 
-// Row returns a record with one text for each name. It keeps names, which many
+// Row is the fast way to make the records of a table; any other can start as
+// &Record{ID: id}. It returns a record with one text for each name. It keeps names, which many
 // records can share and nobody may change afterwards. The names must be
 // distinct, and Row panics unless there are as many texts.
 func Row(id string, names, texts []string) *Record {

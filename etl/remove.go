@@ -284,7 +284,7 @@ func (r *remover) report(l *lane, t *task, o outcome) {
 	for _, c := range o.Checks {
 		prior := t.state.slot(c.Key).Prior
 		switch {
-		case c.Finding == Missing && prior == nil: // announced, and never written
+		case c.Finding == FindingMissing && prior == nil: // announced, and never written
 		case c.Detail != "":
 			tell(&r.Kept, Removal{Key: c.Key, Note: c.Detail})
 		case prior != nil && prior.Replaced:

@@ -29,9 +29,9 @@ type Sink interface {
 // A sink must not change it.
 type Item struct {
 	*Record
-	// Key is an idempotency key. It is the same for every attempt at this
-	// write, in this run or a later one, and differs for any other write.
-	Key string
+	// IdempotencyKey is the same for every attempt at this write, in this run
+	// or a later one, and differs for any other write.
+	IdempotencyKey string
 	// Previous is the receipt for an earlier version of this record that the
 	// target still holds. If it is not nil, update that and create nothing.
 	Previous *Receipt
@@ -93,7 +93,7 @@ type Receipt struct {
 	Objects []Placed `json:"objects,omitempty"`
 }
 
-// SinkFunc is a [Sink] written as a function.
+// SinkFunc is a [Sink] written as a function. To give it more abilities, embed it.
 type SinkFunc struct {
 	// Target is the sink's location.
 	Target string
@@ -113,7 +113,7 @@ func (s SinkFunc) Write(ctx context.Context, item *Item) (Receipt, error) { retu
 func (s SinkFunc) Repeatable() bool { return s.Idempotent }
 
 // A Repeater is a [Sink] whose writes are safe to repeat after a crash or a
-// lost reply, because it sends [Item.Key], writes by a natural key, or looks
+// lost reply, because it sends [Item.IdempotencyKey], writes by a natural key, or looks
 // the record up when [Item.InDoubt] is set. With any other sink, a write in
 // doubt fails for review, so that no duplicate is ever made.
 type Repeater interface {

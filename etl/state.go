@@ -209,13 +209,13 @@ func (s state) missing(c check) state {
 		s.Receipt = nil
 	}
 	if s.Loaded, s.Epoch = "", s.Epoch+1; s.Found == "" {
-		s.Found, s.Reason = Missing, c.Detail
+		s.Found, s.Reason = FindingMissing, c.Detail
 	}
 	return s
 }
 
 // changed returns the state of a record that someone else has written to.
 func (s state) changed(c check, digest string) state {
-	s.Loaded, s.Failed, s.Reason, s.Found, s.Suspect = "", digest, c.Detail, Changed, true
+	s.Loaded, s.Failed, s.Reason, s.Found, s.Suspect = "", digest, c.Detail, FindingChanged, true
 	return s
 }

@@ -108,8 +108,8 @@ func (s *Status) judge(stale error) {
 		s.Next, s.Why = StepMend, plural(unwaived, "record is", "records are")+" rejected or failed without a waiver"
 	case v == nil || !v.Current:
 		s.Verdict, s.Next, s.Why = "loaded, unverified", StepVerify, "the target has not been verified since the last change"
-	case v.Findings[Unreadable] > 0:
-		s.Verdict, s.Next, s.Why = "loaded, unverified", StepVerify, plural(v.Findings[Unreadable], "record", "records")+" could not be read back"
+	case v.Findings[FindingUnreadable] > 0:
+		s.Verdict, s.Next, s.Why = "loaded, unverified", StepVerify, plural(v.Findings[FindingUnreadable], "record", "records")+" could not be read back"
 	case v.Unverified > 0:
 		s.Verdict, s.Why = "loaded, unverified", "the sink of "+plural(v.Unverified, "record", "records")+" cannot verify"
 	case waived > 0:

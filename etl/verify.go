@@ -111,7 +111,7 @@ func (v *verifier) location(ctx context.Context, ls lanes) (err error) {
 	for keys, err := range v.survey.listing.Without(v.known) {
 		findings := make([]Finding, len(keys))
 		for i, k := range keys {
-			findings[i] = Finding{Kind: Foreign, Location: ls[0].Location, Key: k.Key}
+			findings[i] = Finding{Kind: FindingForeign, Location: ls[0].Location, Key: k.Key}
 		}
 		if err == nil {
 			err = v.note(findings)
@@ -165,12 +165,12 @@ func (v *verifier) account(l *lane) (exports []*task, _ error) {
 			found := Finding{Location: l.Location, Entity: l.Entity, ID: s.id}
 			switch {
 			case s.Kept != "":
-				findings = append(findings, found.of(Foreign, "", s.Kept))
+				findings = append(findings, found.of(FindingForeign, "", s.Kept))
 			case s.orphaned() && l.store == nil:
-				findings = append(findings, found.of(Orphaned, "", ""))
+				findings = append(findings, found.of(FindingOrphaned, "", ""))
 			case s.orphaned():
 				for _, key := range s.unclaimed {
-					findings = append(findings, found.of(Orphaned, key, ""))
+					findings = append(findings, found.of(FindingOrphaned, key, ""))
 				}
 			case s.Found != "" && !s.unwanted:
 				findings = append(findings, found.of(s.Found, "", s.Reason))
@@ -237,10 +237,10 @@ func (v *verifier) checkLinks(l *lane, tasks []*task) ([]*task, error) {
 		for _, ref := range t.record.Refs {
 			if parent, ok := t.Refs[ref.Name]; ok && parent.ID != t.state.Links[ref.Name] {
 				s := t.state
-				s.Loaded, s.Found = "", Changed
+				s.Loaded, s.Found = "", FindingChanged
 				s.Reason = fmt.Sprintf("its %s, %q of %s, has a new ID in the target; the next load links it again", ref.Name, ref.ID, ref.Entity)
 				events = append(events, s.event(t.ID, eventChanged))
-				findings = append(findings, Finding{Kind: Changed, Location: l.Location, Entity: l.Entity, ID: t.ID, Detail: s.Reason})
+				findings = append(findings, Finding{Kind: FindingChanged, Location: l.Location, Entity: l.Entity, ID: t.ID, Detail: s.Reason})
 				return true
 			}
 		}
@@ -257,14 +257,14 @@ func (v *verifier) judge(l *lane, parcels []*parcel, meter *meter) error {
 		for i, o := range p.outcomes {
 			found := Finding{Location: l.Location, Entity: l.Entity, ID: o.ID}
 			if meter.count(o); !o.Stopped && o.Error != "" {
-				findings = append(findings, found.of(Unreadable, "", o.Error))
+				findings = append(findings, found.of(FindingUnreadable, "", o.Error))
 			}
 			s, kind := p.tasks[i].state, ""
 			for _, c := range o.Checks {
 				switch c.Finding {
-				case Missing:
+				case FindingMissing:
 					s, kind = s.missing(c), cmp.Or(kind, eventMissing)
-				case Changed:
+				case FindingChanged:
 					s, kind = s.changed(c, o.Digest), eventChanged
 				default:
 					v.countEvidence(c.Evidence)
@@ -298,7 +298,7 @@ func (v *verifier) note(findings []Finding) error {
 	defer v.mu.Unlock()
 	var rows []dataset.Finding
 	for _, f := range findings {
-		if v.result.Findings[f.Kind]++; f.Kind != Foreign || v.result.Findings[f.Kind] <= maxForeign {
+		if v.result.Findings[f.Kind]++; f.Kind != FindingForeign || v.result.Findings[f.Kind] <= maxForeign {
 			rows = append(rows, dataset.Finding{Kind: string(f.Kind), Location: f.Location, Key: f.Key, Entity: f.Entity, ID: f.ID, Detail: f.Detail})
 		}
 	}

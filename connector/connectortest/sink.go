@@ -41,7 +41,7 @@ func Sink(t testing.TB, sink etl.Sink, target Target, except ...string) {
 		return
 	}
 	s := &sinkSuite{sink: sink, Target: target, dir: t.TempDir(), nextID: firstID()}
-	const repeat = "A Repeater must make one record of a write however often it comes: send Item.Key, write by a natural key, " +
+	const repeat = "A Repeater must make one record of a write however often it comes: send Item.IdempotencyKey, write by a natural key, " +
 		"or look the record up if Item.InDoubt is set, and write it if it is not there."
 	sample, _ := s.records(s.nextID, 1, "first")
 	hold(t, sink, []promise{

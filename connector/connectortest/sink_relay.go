@@ -29,7 +29,7 @@ type relay struct {
 	fault fault
 
 	mu      sync.Mutex
-	tried   map[string]bool      // by Item.Key
+	tried   map[string]bool      // by Item.IdempotencyKey
 	written map[string]*etl.Item // by ID, each with its new receipt as Previous
 	broken  error
 }
@@ -122,8 +122,8 @@ func (r *relay) begin(items []*etl.Item) (f fault, records []snapshot) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, item := range items {
-		if !r.tried[item.Key] {
-			r.tried[item.Key], f = true, r.fault
+		if !r.tried[item.IdempotencyKey] {
+			r.tried[item.IdempotencyKey], f = true, r.fault
 		}
 		records = append(records, snap(item.Record, nil))
 	}

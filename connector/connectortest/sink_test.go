@@ -81,7 +81,7 @@ func readContent(ctx context.Context, item *etl.Item) (string, error) {
 func (s *faultySink) put(item *etl.Item, text string) etl.Receipt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	receipt, seen := s.byKey[item.Key]
+	receipt, seen := s.byKey[item.IdempotencyKey]
 	if seen && s.fault != "ignores the key" && s.Repeatable() {
 		return receipt
 	}
@@ -93,7 +93,7 @@ func (s *faultySink) put(item *etl.Item, text string) etl.Receipt {
 	if item.Previous != nil && s.fault != "ignores Previous" {
 		receipt.ID = item.Previous.ID
 	}
-	s.rows[receipt.ID], s.byKey[item.Key] = text, receipt
+	s.rows[receipt.ID], s.byKey[item.IdempotencyKey] = text, receipt
 	switch s.fault {
 	case "edits the item":
 		item.Delete("title")

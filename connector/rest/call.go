@@ -26,7 +26,7 @@ type Call struct {
 	Method string
 	// URL is sent as it is, so escape the values in it.
 	URL string
-	// Header is the place for credentials, conditions and [etl.Item.Key].
+	// Header is the place for credentials, conditions and [etl.Item.IdempotencyKey].
 	Header http.Header
 	// Body, if set, is sent: an [io.Reader] as it is, and all else as JSON.
 	Body any

@@ -48,10 +48,10 @@ func TestLocationIsCanonicalAndHoldsNoSecret(t *testing.T) {
 func TestTroubleForEveryRecordIsFatal(t *testing.T) {
 	onEach(t, func(t *testing.T, fresh func(testing.TB) *fixture) {
 		for want, spoil := range map[string]func(f *fixture){
-			`has no table "part"`:  func(f *fixture) { f.sink.Create = "" },
+			`has no table "part"`:   func(f *fixture) { f.sink.Create = "" },
 			`has no column "title"`: func(f *fixture) { f.sink.Columns = []string{"code", "title"} },
-			"has no Key":           func(f *fixture) { f.sink.Key = nil },
-			"price":                func(f *fixture) { f.write(&etl.Item{Record: part("B", "Nut", "", "")}); f.exec("DROP TABLE price") },
+			"has no Key":            func(f *fixture) { f.sink.Key = nil },
+			"price":                 func(f *fixture) { f.write(&etl.Item{Record: part("B", "Nut", "", "")}); f.exec("DROP TABLE price") },
 			"login": func(f *fixture) {
 				dsn := filepath.Join(f.dsn, "no", "folder.db")
 				if u, _ := url.Parse(f.dsn); f.db.Dialect() == sqldb.PostgreSQL {

@@ -56,7 +56,7 @@ func TestOnlyOurUntouchedRowsAreChanged(t *testing.T) {
 				f := fresh(t)
 				f.exec(partTables + ";" + tt.before)
 				if tt.loaded {
-					tt.item.Previous = new(f.write(&etl.Item{Record: same, Key: "first"}))
+					tt.item.Previous = new(f.write(&etl.Item{Record: same, IdempotencyKey: "first"}))
 				}
 				f.exec("SELECT 1;" + tt.then)
 				receipt, err := f.sink.Write(t.Context(), &tt.item)

@@ -167,11 +167,11 @@ func (p *page) Proofs() (proofs []proof) {
 		{"Confirmed by the service", "The store confirmed our checksum, or itself copied the pinned version of the source.", v.Evidence[etl.EvidenceService], true},
 		{"Size only", "Only the length is known to match.", v.Evidence[etl.EvidenceSize], false},
 		{"Unverified", "The target cannot be read back.", v.Unverified, false},
-		{"Missing", "It was loaded, and is no longer there.", v.Findings[etl.Missing], false},
-		{"Changed", "It is no longer what was loaded.", v.Findings[etl.Changed], false},
-		{"Unreadable", "It could not be checked.", v.Findings[etl.Unreadable], false},
-		{"Orphaned", "It was loaded, and is no longer wanted.", v.Findings[etl.Orphaned], false},
-		{"Foreign", "It lies in the target, and is no part of this migration.", v.Findings[etl.Foreign], true},
+		{"Missing", "It was loaded, and is no longer there.", v.Findings[etl.FindingMissing], false},
+		{"Changed", "It is no longer what was loaded.", v.Findings[etl.FindingChanged], false},
+		{"Unreadable", "It could not be checked.", v.Findings[etl.FindingUnreadable], false},
+		{"Orphaned", "It was loaded, and is no longer wanted.", v.Findings[etl.FindingOrphaned], false},
+		{"Foreign", "It lies in the target, and is no part of this migration.", v.Findings[etl.FindingForeign], true},
 	} {
 		if kind.Count > 0 {
 			proofs = append(proofs, kind)
