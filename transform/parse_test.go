@@ -159,7 +159,10 @@ func TestParseCountsFromAnEpoch(t *testing.T) {
 		},
 		transform.Excel1904:   {"42797": "2021-03-04T00:00:00Z", "-1": "!outside the years"},
 		transform.UnixSeconds: {"1614853230.5": "2021-03-04T10:20:30.5Z", "-1": "1969-12-31T23:59:59Z", "1614853230500": "!outside the years"},
-		transform.UnixMillis:  {"1614853230500": "2021-03-04T10:20:30.5Z", "1e300": "!outside the years"},
+		transform.UnixMillis: {
+			"1614853230500": "2021-03-04T10:20:30.5Z", "1e300": "!outside the years",
+			"1614853230": "!set Epoch to UnixSeconds", "1209600000": "1970-01-15T00:00:00Z", "0": "1970-01-01T00:00:00Z",
+		},
 	} {
 		spellings(t, transform.Parse{Kind: etl.KindInstant, Epoch: epoch}, cases)
 	}

@@ -15,6 +15,7 @@ var (
 	errSerial       = errors.New(`is only a number; set Epoch to Excel1900, Excel1904, UnixSeconds or UnixMillis, or Layout to "2006" for a year`)
 	errYear         = errors.New("is outside the years 1 to 9999")
 	errEarlySerial  = errors.New("is a serial date before March 1900, on which spreadsheets disagree")
+	errSeconds      = errors.New("looks like seconds, as milliseconds would put it in early 1970; set Epoch to UnixSeconds, or write it as a date")
 	errAbbreviation = errors.New("names its zone by letters that can mean several; set Zone to the one that uses them at that time")
 	errSkipped      = errors.New("is a time that the clocks of Zone skipped; correct it, or give it an offset")
 	errRepeated     = errors.New("is a time that the clocks of Zone showed twice; give it an offset")
@@ -92,6 +93,11 @@ func (r Reader) count(n number) (stamp, error) {
 	case UnixSeconds:
 		t = time.Unix(units, billionths)
 	case UnixMillis:
+		// Seconds since 1973 have 9 or 10 digits. A day that did fall in early
+		// 1970, such as a birthday, starts on a quarter of an hour.
+		if units >= 1e8 && units < 1e10 && units%(15*time.Minute).Milliseconds() != 0 {
+			return stamp{}, errSeconds
+		}
 		t = time.UnixMilli(units).Add(time.Duration(billionths / 1000))
 	default:
 		return r.serial(units, billionths)
