@@ -35,7 +35,7 @@ func BenchmarkRule(b *testing.B) {
 		{"Schema", transform.Schema{Fields: []transform.Field{{Name: "kind", Required: true}, {Name: "price", Kind: etl.KindDecimal}}}},
 	} {
 		b.Run(tt.name, func(b *testing.B) {
-			step, err := tt.rule.Prepare(b.Context(), nil)
+			step, err := tt.rule.Prepare(b.Context(), generated(0))
 			b.ReportAllocs()
 			for b.Loop() && err == nil {
 				err = step.Transform(b.Context(), etl.Row("1", names, texts))

@@ -87,8 +87,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 	return c, nil
 }
 
-// constant reads a value that the schema itself gives, which is no evidence of
-// how the source spells numbers.
+// constant reads a value that the schema itself gives, always with a decimal point.
 func (c *column) constant(text string) (etl.Value, error) {
 	scratch := *c.converter
 	scratch.reader.Decimal = '.'

@@ -2,9 +2,7 @@ package transform
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/waybill/waybill/etl"
@@ -21,7 +19,8 @@ import (
 // Numbers are in base 10 and exact, and an integer fits 64 bits. They may have
 // thousands marks, a decimal comma, an exponent, or a minus as accountants write
 // it. A decimal such as 1.234 is taken as written only if the field's other
-// values show that a point is its decimal mark; otherwise the stage stops.
+// values show that a point is its decimal mark. Finding that out costs a pass
+// over the entity, which setting Decimal saves.
 //
 // Dates have a four-digit year, and numbers or English month names. A time and
 // an offset may follow. A date without a time is an instant at midnight, and an
@@ -70,7 +69,7 @@ const (
 )
 
 // Prepare implements [etl.Preparer].
-func (p Parse) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
+func (p Parse) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {
 	if err := needFields("Parse", p.Field); err != nil {
 		return nil, err
 	}
@@ -78,94 +77,8 @@ func (p Parse) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Parse: %w", err)
 	}
+	if err := surveyPoints(ctx, scope, c); err != nil {
+		return nil, err
+	}
 	return safeguard{c}, nil
-}
-
-// A converter types the values of one field.
-type converter struct {
-	field  string
-	kind   etl.Kind
-	reader spelling.Reader
-	// Samples of the decimals read: one like 1.234, and one with each mark for certain.
-	doubt, point, comma string
-}
-
-func newConverter(p Parse) (*converter, error) {
-	switch {
-	case p.Kind > etl.KindInstant:
-		return nil, fmt.Errorf("%v is not a kind", p.Kind)
-	case p.Decimal != 0 && p.Decimal != '.' && p.Decimal != ',':
-		return nil, errors.New("set Decimal to '.' or ','")
-	case p.Order > MonthFirst:
-		return nil, errors.New("set Order to DayFirst or MonthFirst")
-	case p.Epoch > UnixMillis:
-		return nil, errors.New("set Epoch to Excel1900, Excel1904, UnixSeconds or UnixMillis")
-	case p.Layout != "" && !hasYear(p.Layout):
-		return nil, fmt.Errorf(`the Layout %q has no year; write it as Go spells 2 January 2006, such as "02/01/06"`, p.Layout)
-	}
-	return &converter{field: p.Field, kind: p.Kind, reader: spelling.Reader{
-		Decimal: byte(p.Decimal), Order: spelling.Order(p.Order), Epoch: spelling.Epoch(p.Epoch), Layout: p.Layout, Zone: p.Zone,
-	}}, nil
-}
-
-func hasYear(layout string) bool {
-	t, err := time.Parse(layout, time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC).Format(layout))
-	return err == nil && t.Year() == 2021
-}
-
-func (c *converter) Transform(_ context.Context, r *etl.Record) error {
-	old := read(make([]etl.Value, 0, few), r, c.field)
-	values := make([]etl.Value, 0, few)
-	for _, v := range old {
-		if blank(v) {
-			continue
-		}
-		v, err := c.convert(v)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.field, err)
-		}
-		values = append(values, v)
-	}
-	if !slices.Equal(values, old) {
-		r.Set(c.field, values...)
-	}
-	return nil
-}
-
-func (c *converter) convert(old etl.Value) (etl.Value, error) {
-	if old.Kind() == c.kind {
-		return old, nil
-	}
-	reader := c.reader
-	if old.Kind() != etl.KindText {
-		reader.Decimal = '.' // a typed value is spelled by us, not by the user
-	}
-	v, mark, err := reader.Read(old.String(), c.kind)
-	if err != nil {
-		return old, fmt.Errorf("%s %w", quote(old.String()), err)
-	}
-	switch {
-	case reader.Decimal != 0:
-	case mark == spelling.PointOrThousands && c.doubt == "":
-		c.doubt = old.String()
-	case mark == spelling.Point && c.point == "":
-		c.point = old.String()
-	case mark == spelling.Comma && c.comma == "":
-		c.comma = old.String()
-	}
-	return v, nil
-}
-
-// Finish stops the stage if a point was taken for a decimal mark without proof.
-func (c *converter) Finish(context.Context) error {
-	why := "no other value shows which"
-	if c.comma != "" {
-		why = quote(c.comma) + " goes with a decimal comma"
-	} else if c.point != "" {
-		return nil
-	}
-	if c.doubt == "" {
-		return nil
-	}
-	return fmt.Errorf("%s: the point in %s could mark decimals or thousands, and %s; set Decimal to '.' or ','", c.field, quote(c.doubt), why)
 }

@@ -18,7 +18,7 @@ import (
 // parse runs p on a field with one text.
 func parse(p transform.Parse, text string) (string, error) {
 	p.Field = "f"
-	step, err := p.Prepare(context.Background(), nil)
+	step, err := p.Prepare(context.Background(), generated(0))
 	if err != nil {
 		return "", err
 	}
@@ -183,15 +183,10 @@ func TestParseKeepsEveryDigitOfAnySpelling(t *testing.T) {
 		if got, err := parse(transform.Parse{Kind: etl.KindDecimal, Decimal: rune(marks[0])}, text); got != want {
 			t.Fatalf("%q with Decimal set: got %q, %v", text, got, err)
 		}
-		// Without the setting, a refusal by the record or at the end of the stage is right too.
-		step, _ := transform.Parse{Field: "f", Kind: etl.KindDecimal}.Prepare(t.Context(), nil)
-		r := etl.Row("1", []string{"f"}, []string{text})
-		err := step.Transform(t.Context(), r)
-		if err == nil {
-			err = step.(etl.Finisher).Finish(t.Context())
-		}
-		if err == nil && r.Get("f") != want || err != nil && !strings.Contains(err.Error(), "set Decimal") {
-			t.Fatalf("%q: got %q, %v", text, r.Get("f"), err)
+		// Without the setting, a refusal is right too.
+		got, err := parse(transform.Parse{Kind: etl.KindDecimal}, text)
+		if err == nil && got != want || err != nil && !strings.Contains(err.Error(), "set Decimal") {
+			t.Fatalf("%q: got %q, %v", text, got, err)
 		}
 	})
 }

@@ -81,23 +81,27 @@ func (c Condition) words() string {
 }
 
 // Prepare implements [etl.Preparer].
-func (s Schema) Prepare(context.Context, etl.Scope) (etl.Transformer, error) {
+func (s Schema) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {
 	if len(s.Fields) == 0 {
 		return nil, errors.New("Schema: it has no fields")
 	}
 	var columns []*column
+	var converters []*converter
 	var required, optional []string
 	for _, f := range s.Fields {
 		c, err := s.newColumn(f, columns)
 		if err != nil {
 			return nil, fmt.Errorf("Schema: field %q: %w", f.Name, err)
 		}
-		columns = append(columns, c)
+		columns, converters = append(columns, c), append(converters, c.converter)
 		if f.Required && f.Default == "" && f.OnlyIf.Field == "" {
 			required = append(required, c.From)
 		} else if f.Default == "" || f.From != "" {
 			optional = append(optional, c.From)
 		}
+	}
+	if err := surveyPoints(ctx, scope, converters...); err != nil {
+		return nil, err
 	}
 	t := &schemaStep{columns: columns, unfed: required}
 	t.roll = newRoll(optional, t.apply)
@@ -167,9 +171,5 @@ func (s *schemaStep) Finish(ctx context.Context) error {
 	if len(s.unfed) > 0 && s.records > 0 {
 		return s.starved("no record")
 	}
-	errs := []error{s.roll.Finish(ctx)}
-	for _, c := range s.columns {
-		errs = append(errs, c.converter.Finish(ctx))
-	}
-	return errors.Join(errs...)
+	return s.roll.Finish(ctx)
 }

@@ -78,5 +78,7 @@ func TestSchemaNeedsProofOfAPoint(t *testing.T) {
 	t.Parallel()
 	transformed(t, entity("e", rows("price=1.234", "price="), transform.Schema{Fields: []transform.Field{
 		{Name: "price", Kind: etl.KindDecimal, Default: "0.5"},
-	}})).expectStop(t, "set Decimal")
+	}})).expect(t, "e",
+		`rejected: price: "1.234" could have a decimal mark or a thousands mark, and the field's other values do not settle it; set Decimal to '.' or ','`,
+		"price=decimal(0.5)")
 }

@@ -96,8 +96,9 @@ func TestAPointNeedsProof(t *testing.T) {
 	}
 	run(0, "a=1.234", "a=9.5").expect(t, "e", "a=decimal(1.234)", "a=decimal(9.5)")
 	run('.', "a=1.234").expect(t, "e", "a=decimal(1.234)")
-	run(0, "a=1.234", "a=12").expectStop(t, `"1.234" could mark decimals or thousands, and no other value shows which; set Decimal`)
-	run(0, "a=1.234", "a=9.5", "a=12,50").expectStop(t, `"12,50" goes with a decimal comma; set Decimal`)
+	const doubt = `rejected: a: "1.234" could have a decimal mark or a thousands mark, and the field's other values do not settle it; set Decimal to '.' or ','`
+	run(0, "a=1.234", "a=12").expect(t, "e", doubt, "a=decimal(12)")
+	run(0, "a=1.234", "a=9.5", "a=12,50").expect(t, "e", doubt, "a=decimal(9.5)", "a=decimal(12.50)")
 }
 
 func TestParseTrustsATypedNumber(t *testing.T) {
