@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/names"
 	"github.com/waybill/waybill/internal/spelling"
 )
 
@@ -56,6 +57,9 @@ const (
 	MonthFirst Order = Order(spelling.MonthFirst) // 03/04/2021 is 4 March
 )
 
+// Set reads a constant's name, such as "DayFirst" or "day-first". It suits [flag.Func].
+func (o *Order) Set(name string) error { return names.Choose(o, name, "", "DayFirst", "MonthFirst") }
+
 // An Epoch says how to read a date that is only a number.
 // The zero Epoch reads none but those like 20210304.
 type Epoch uint8
@@ -67,6 +71,11 @@ const (
 	UnixSeconds Epoch = Epoch(spelling.UnixSeconds) // seconds since 1970
 	UnixMillis  Epoch = Epoch(spelling.UnixMillis)  // milliseconds since 1970
 )
+
+// Set reads a constant's name, such as "Excel1900" or "unix-seconds". It suits [flag.Func].
+func (e *Epoch) Set(name string) error {
+	return names.Choose(e, name, "", "Excel1900", "Excel1904", "UnixSeconds", "UnixMillis")
+}
 
 // Prepare implements [etl.Preparer].
 func (p Parse) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, error) {

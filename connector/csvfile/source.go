@@ -53,6 +53,7 @@ type Source struct {
 }
 
 // Totals says what becomes of a row that looks like a sum of the others.
+// Its method Set reads "reject", "exclude" or "keep", and suits [flag.Func].
 type Totals = tabular.Totals
 
 // The ways to treat a totals row.

@@ -27,14 +27,17 @@ var (
 	id         = flag.String("id", "", "the `column` that identifies a row (default: the row's number)")
 	encoding   = flag.String("encoding", "", "the `name` of the input's Encoding, such as windows-1252")
 	headerLine = flag.Int("header-line", 0, "CSV, xlsx: the `number` of the HeaderLine")
-	keepTotals = flag.Bool("keep-totals", false, "CSV, xlsx: read what look like Totals as records")
 	sheet      = flag.String("sheet", "", "xlsx: the `name` of the Sheet")
 	path       = flag.String("path", "", "JSON: the `Path` to the records, such as data.items")
 	element    = flag.String("element", "", "XML: the `name` of the Element that is a record")
 	join       = flag.String("join", "|", "the `text` to Join a field's values with")
+	totals     csvfile.Totals
 )
 
-func main() { cli.Main(migration) }
+func main() {
+	flag.Func("totals", "CSV, xlsx: the `action` for rows that look like Totals: reject (default), exclude or keep", totals.Set)
+	cli.Main(migration)
+}
 
 func migration(cli.Env) (*etl.Migration, error) {
 	folder, name := connector.File(*output)
@@ -54,10 +57,6 @@ func source() etl.Source {
 	store, key := connector.FS("sample", sample), "sample/loans.csv"
 	if *input != "" {
 		store, key = connector.File(*input)
-	}
-	totals := csvfile.RejectTotals
-	if *keepTotals {
-		totals = csvfile.KeepTotals
 	}
 	switch strings.ToLower(filepath.Ext(*input)) {
 	case ".xlsx", ".xlsm", ".xls":

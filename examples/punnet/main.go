@@ -26,12 +26,16 @@ var (
 	input  = flag.String("input", "", "a CSV `file` with id, file and any metadata (default: a built-in sample)")
 	from   = cli.Store("from", "", "where the files are", stores...)
 	to     = cli.Store("to", "punnet-target", "where the files and their sidecars go", stores...)
+	rows   = csvfile.Source{ID: "id", Columns: []string{"file"}}
 )
 
-func main() { cli.Main(migration) }
+func main() {
+	flag.StringVar(&rows.Encoding, "encoding", "", "the `name` of the input's Encoding, such as windows-1252")
+	flag.Func("totals", "the `action` for rows that look like Totals: reject (default), exclude or keep", rows.Totals.Set)
+	cli.Main(migration)
+}
 
 func migration(cli.Env) (*etl.Migration, error) {
-	rows := csvfile.Source{ID: "id", Columns: []string{"file"}}
 	files := connector.Files{Store: *from, Sniff: true, Hash: true}
 	switch {
 	case *input == "" && *from == nil:
@@ -41,7 +45,7 @@ func migration(cli.Env) (*etl.Migration, error) {
 		return nil, cli.Usagef("--input and --from go together")
 	default:
 		rows.Store, rows.Key = connector.File(*input)
-		files.Keys = csvfile.Source{Store: rows.Store, Key: rows.Key, ID: "file"} // a web server has no listing
+		files.Keys = csvfile.Source{Store: rows.Store, Key: rows.Key, ID: "file", Encoding: rows.Encoding} // a web server has no listing
 	}
 
 	return &etl.Migration{Name: "punnet", Entities: []etl.Entity{{

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"embed"
+	"flag"
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/azurestore"
@@ -23,6 +24,7 @@ var (
 	stores = []connector.Opener{s3store.Open, azurestore.Open, sftpstore.Open}
 	from   = cli.Store("from", "", "where the files and their sidecars are (default: a built-in sample)", stores...)
 	to     = cli.Store("to", "unpunnet-target", "where the files and documents.csv go", stores...)
+	join   = flag.String("join", "|", "the `text` to Join a field's values with")
 )
 
 func main() { cli.Main(migration) }
@@ -55,6 +57,6 @@ func migration(cli.Env) (*etl.Migration, error) {
 		Source:  source,
 		Rules:   []etl.Rule{etl.Func("columns", columns)},
 		Sink:    sink,
-		Exports: []etl.Exporter{csvfile.Export{Store: *to, Key: "documents.csv", IDColumn: "id"}},
+		Exports: []etl.Exporter{csvfile.Export{Store: *to, Key: "documents.csv", IDColumn: "id", Join: *join}},
 	}}}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/waybill/waybill/internal/names"
 )
 
 // Totals says what becomes of a row that looks like a sum of the others.
@@ -17,6 +19,9 @@ const (
 	KeepTotals
 	WarnTotals // keep it, with a warning
 )
+
+// Set reads "reject", "exclude" or "keep". It suits [flag.Func].
+func (t *Totals) Set(name string) error { return names.Choose(t, name, "reject", "exclude", "keep") }
 
 const totalWords = `(grand |sub-? ?)?totals?|sum|(gesamt|zwischen)?summe|gesamt(ergebnis)?|totaal|totale|totalt|total général|somme|suma|summa|合計|合计|总计|итого`
 
