@@ -103,7 +103,7 @@ func (w *Work) diff(ctx context.Context, emit func(Difference) error) error {
 			met.SetBit(met, int(old.Seq), 1)
 		}
 		switch {
-		case old == nil || old.Result.Outcome != Planned:
+		case old == nil || old.Outcome != Planned:
 		case old.Keys != r.Keys || !slices.Equal(old.Path, r.Path):
 			d.Kind = DiffMoved
 		case old.Digest != r.Digest || !sameRecord(old.Record, r.Record):

@@ -52,8 +52,8 @@ func (w *Work) Prune(ctx context.Context, opts RemoveOptions) (Removals, error) 
 			return err
 		}
 		if r.Confirm, err = w.shrinkage(ls); err == nil && opts.Apply && r.Confirm > 0 && opts.Confirm != r.Confirm {
-			return fmt.Errorf("%d loaded records are gone from the export, over a tenth of their entity; "+
-				"a delta needs a full export, and if this is one, repeat with --confirm %[1]d", r.Confirm)
+			return fmt.Errorf("%s gone from the export, over a tenth of an entity; "+
+				"a delta needs a full export, and if this is one, repeat with --confirm %d", plural(r.Confirm, "loaded record is", "loaded records are"), r.Confirm)
 		}
 		if err == nil && opts.Apply {
 			return checkSeals(w.ext, w.plan)

@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"iter"
 )
 
 // A Sink writes records to a target, one at a time. The engine adds retries,
 // concurrency and bookkeeping. A sink can do more by being a [Checker],
 // [Claimer], [Prober], [Preflighter], [Repeater], [BatchSink], [Verifier],
-// [Undoer], [BatchUndoer] or [ObjectSink].
+// [Undoer], [BatchUndoer], [Describer] or [ObjectSink].
 type Sink interface {
 	// Location identifies the target. Receipts belong to it, so it must be the
 	// same for the same target however that was spelled, and hold no secret.
@@ -111,124 +110,3 @@ func (s SinkFunc) Write(ctx context.Context, item *Item) (Receipt, error) { retu
 
 // Repeatable implements [Repeater].
 func (s SinkFunc) Repeatable() bool { return s.Idempotent }
-
-// A Repeater is a [Sink] whose writes are safe to repeat after a crash or a
-// lost reply, because it sends [Item.IdempotencyKey], writes by a natural key, or looks
-// the record up when [Item.InDoubt] is set. With any other sink, a write in
-// doubt fails for review, so that no duplicate is ever made.
-type Repeater interface {
-	Repeatable() bool
-}
-
-// A Checker is a [Sink] or an [Exporter] that cannot hold every record.
-type Checker interface {
-	// Check returns why the record cannot be written, which rejects it during
-	// transform. It does no I/O, and must not change r.
-	Check(r *Record) error
-}
-
-// A Claimer is a [Sink] whose target has room for one record under each key,
-// such as a table's natural key. Transform rejects records that claim the same.
-type Claimer interface {
-	// Claim returns the record's key. It does no I/O. An error rejects the record.
-	Claim(r *Record) (key string, err error)
-}
-
-// A Prober is a [Claimer] that can tell which keys the target has. The engine
-// asks before it announces new records, so that after a crash the sink can tell
-// its own writes from what was there before. See [Item.KeyWasFree].
-type Prober interface {
-	Claimer
-	// Taken reports for each record whether the target has anything under its key.
-	Taken(ctx context.Context, records []*Record) ([]bool, error)
-}
-
-// A Preflighter is a [Sink] that examines the target before the first write of
-// a load, for credentials or required columns. Write must not depend on it,
-// since a worker on another machine does not call it.
-type Preflighter interface {
-	// Preflight may read the planned records. An error stops the load.
-	Preflight(ctx context.Context, planned iter.Seq2[*Result, error]) error
-}
-
-// A BatchSink is a [Sink] that writes several records faster than one by one.
-type BatchSink interface {
-	// WriteBatch writes all the items or none, and returns their receipts in
-	// order. After an error the engine splits the batch, so that one bad record
-	// fails alone.
-	WriteBatch(ctx context.Context, items []*Item) ([]Receipt, error)
-}
-
-// A Verifier is a [Sink] that can read a record back. Records of other sinks
-// stay "loaded, unverified".
-type Verifier interface {
-	// Verify checks that the target holds what item.Previous describes. Its
-	// error wraps [io/fs.ErrNotExist] if the record is missing, and [ErrChanged]
-	// if it differs. It is called concurrently.
-	Verify(ctx context.Context, item *Item) error
-}
-
-// An Undoer is a [Sink] that can take a record out of the target again.
-type Undoer interface {
-	// Undo removes what the receipt describes, and succeeds if that is gone
-	// already. If someone has changed it since, Undo leaves it and returns
-	// [ErrChanged]. It must not take along another record, such as a child that
-	// was spared. It is called concurrently, and never for an adopted record.
-	Undo(ctx context.Context, receipt Receipt) error
-}
-
-// A BatchUndoer is an [Undoer] that removes several records faster than one by one.
-type BatchUndoer interface {
-	Undoer
-	// UndoBatch is Undo for all the receipts or none. After an error the engine
-	// splits the batch, so that one changed record is spared alone.
-	UndoBatch(ctx context.Context, receipts []Receipt) error
-}
-
-// An ObjectSink is a [Sink] that turns each record into files in a store. Its
-// Write method is a call of [WriteObjects]. The engine finds clashing keys
-// during transform, and repeats, verifies and undoes its writes.
-type ObjectSink interface {
-	Sink
-	// Target returns the store, which must be a [WritableStore].
-	Target() Store
-	// Files returns the record's files in the order of writing. It does no
-	// I/O, and gives the same answer for the same record. An error rejects it.
-	Files(r *Record) ([]File, error)
-}
-
-// A File is one object that an [ObjectSink] wants in its store.
-type File struct {
-	Key string
-	// Content refers to the bytes. If it is nil, they are in Data.
-	Content *Content
-	Data    []byte
-	// MediaType is the type to store. If empty, the source's is kept.
-	MediaType string
-	// Metadata goes to stores that keep any; see [PutOptions]. Without a
-	// MediaType, a server-side copy keeps the source's headers as they are, since
-	// adding to them would double the requests.
-	Metadata map[string]string
-
-	export *export // makes the bytes, if the file is one
-}
-
-// Placed is the receipt for one object.
-type Placed struct {
-	Key     string `json:"key"`
-	Size    int64  `json:"size"`
-	Version string `json:"version,omitempty"`
-	// SHA256 is the hash of the bytes in hex. It is empty after a server-side
-	// copy, in which no byte passes through the program.
-	SHA256   string   `json:"sha256,omitempty"`
-	Evidence Evidence `json:"evidence,omitempty"`
-	// MediaType is the type that the sink asked for, if any.
-	MediaType string `json:"mediaType,omitempty"`
-	// From is the source file, if the bytes came from one.
-	From *Content `json:"from,omitempty"`
-	// Adopted is set if the same bytes were there already. They are never removed.
-	Adopted bool `json:"adopted,omitempty"`
-	// Replaced is set if the operator had us overwrite someone else's bytes,
-	// which a rollback cannot bring back.
-	Replaced bool `json:"replaced,omitempty"`
-}
