@@ -177,16 +177,27 @@ func TestRewriteWarnsOfRulesThatDoNothing(t *testing.T) {
 		store etl.Store
 		want  string
 	}{
-		"no file":        {storeOf("other.txt", ""), ""},
-		"an empty file":  {storeOf("rules.txt", ""), "rules.txt holds no rules"},
-		"no match":       {storeOf("rules.txt", "/a -> /b\n/typo -> /c"), "rules.txt:2: /typo matches nothing"},
-		"a mislaid file": {storeOf("rules.txt.txt", ""), `if "rules.txt.txt" is meant, rename it`},
-		"another case":   {storeOf("Rules.TXT", ""), `if "Rules.TXT" is meant, rename it`},
-		"no folder":      {connector.Dir(filepath.Join(t.TempDir(), "gone")), "so no rules from rules.txt apply"},
+		"no file":       {storeOf("other.txt", ""), ""},
+		"an empty file": {storeOf("rules.txt", ""), "rules.txt holds no rules"},
+		"no match":      {storeOf("rules.txt", "/a -> /b\n/typo -> /c"), "rules.txt:2: /typo matches nothing"},
+		"a backup":      {storeOf("rules.txt.bak", "/a -> /b"), ""},
 	} {
 		results := etltest.Transform(t, folders("1,,a", flatten, hierarchy.Rewrite{Store: tt.store, Key: "rules.txt", Optional: true}))
 		if got := strings.Join(results.Warnings, "\n"); !strings.HasSuffix(got, tt.want) || (got == "") != (tt.want == "") {
 			t.Errorf("%s: got %q, want %q", name, got, tt.want)
+		}
+	}
+}
+
+func TestAMislaidRuleFileStopsTheStage(t *testing.T) {
+	stores := map[string]etl.Store{"gone does not exist": connector.Dir(filepath.Join(t.TempDir(), "gone"))}
+	for _, key := range []string{"my-rules.txt.txt", "My-Rules.TXT", "my_rules.txt", "my rules (1).txt", "my-rules.csv", "my-rules.rtf", "my-rules"} {
+		stores[`there is "`+key+`"`] = storeOf(key, "/a -> REMOVE")
+	}
+	for want, store := range stores {
+		_, err := etltest.Try(t.Context(), folders("1,,a", flatten, hierarchy.Rewrite{Store: store, Key: "my-rules.txt", Optional: true}))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

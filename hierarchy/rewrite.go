@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/waybill/waybill/etl"
-	"github.com/waybill/waybill/internal/names"
 )
 
 // Rewrite is a rule that follows [Flatten]. It moves and removes nodes as a rule
@@ -30,7 +26,8 @@ type Rewrite struct {
 	// Without a Key, only Rules and Clean apply.
 	Store etl.Store
 	Key   string
-	// Optional allows the file to be absent.
+	// Optional allows the file to be absent. It is still an error if its folder
+	// is gone, or holds a file of nearly its name, such as "Rules.txt.txt".
 	Optional bool
 	// Rules are added to those of the file.
 	Rules []Rule
@@ -99,34 +96,12 @@ func (w Rewrite) rules(ctx context.Context) (*Rules, error) {
 	}
 	rules, err := ReadRules(ctx, w.Store, w.Key)
 	if w.Optional && errors.Is(err, fs.ErrNotExist) {
-		w.warnIfMislaid(ctx)
-	} else if err != nil {
-		return nil, err
-	} else if len(rules) == 0 {
+		err = checkAbsent(ctx, w.Store, w.Key)
+	} else if err == nil && len(rules) == 0 {
 		etl.Warn(ctx, "%s holds no rules", w.Key)
 	}
-	return NewRules(slices.Concat(rules, w.Rules)...)
-}
-
-// warnIfMislaid looks for signs that an absent rule file was meant to be read:
-// its whole folder is gone, or it was saved in another case or with another extension.
-func (w Rewrite) warnIfMislaid(ctx context.Context) {
-	const maxListed = 1000 // the search is a courtesy, and a store can be huge
-	dir, name := path.Split(w.Key)
-	stem := names.Fold(dir + strings.TrimSuffix(name, path.Ext(name)) + ".")
-	_, size := utf8.DecodeRuneInString(name)
-	for _, initial := range []string{strings.ToLower(name[:size]), strings.ToUpper(name[:size])} {
-		listed := 0
-		for object, err := range w.Store.List(ctx, dir+initial) {
-			switch {
-			case errors.Is(err, fs.ErrNotExist):
-				etl.Warn(ctx, "%s does not exist, so no rules from %s apply", w.Store.Location(), w.Key)
-			case err == nil && strings.HasPrefix(names.Fold(object.Key), stem):
-				etl.Warn(ctx, "%s is absent, so none of its rules apply; if %q is meant, rename it", w.Key, object.Key)
-			}
-			if listed++; err != nil || listed == maxListed {
-				break
-			}
-		}
+	if err != nil {
+		return nil, err
 	}
+	return NewRules(slices.Concat(rules, w.Rules)...)
 }
