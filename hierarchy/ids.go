@@ -29,7 +29,7 @@ func nearMiss[T any](byID map[string]T, id string) string {
 	}
 	if first, _, isList := strings.Cut(separators.Replace(id), "|"); isList {
 		if _, ok := find(byID, first); ok {
-			return "; it looks like a list, which transform.Split takes apart"
+			return "; it looks like a list, but no rule has split it at that separator"
 		}
 	}
 	return ""

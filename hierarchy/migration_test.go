@@ -127,7 +127,7 @@ func TestOutcomes(t *testing.T) {
 	}, {
 		"a list that was not split is named",
 		[]etl.Entity{library, assets(hierarchy.Link{From: "folders", Categories: "in"}, "1;2")},
-		[]string{`rejected: in: "1;2" is not in folders; it looks like a list, which transform.Split takes apart`},
+		[]string{`rejected: in: "1;2" is not in folders; it looks like a list, but no rule has split it at that separator`},
 	}, {
 		"an asset follows its folder",
 		[]etl.Entity{library, assets(hierarchy.Place{From: "folders", Folder: "in", Refs: true}, "5", "3", "4", "7", "")},
