@@ -48,7 +48,9 @@ type command struct {
 	flags          *flag.FlagSet
 	// creates is set if it makes the work folder, and loads if it can use a fleet.
 	creates, loads bool
-	run            func(ctx context.Context, args []string) error
+	// reads is set if it reads the legacy system or rule files.
+	reads bool
+	run   func(ctx context.Context, args []string) error
 	// withoutWork, if set, runs instead when there is no work folder.
 	withoutWork func() error
 }
@@ -164,6 +166,11 @@ func (s *session) runCommand(ctx context.Context, c command, args []string) (err
 		return err
 	}
 	defer closeInto(&err, s.work)
+	if c.reads {
+		if err := s.checkLocations(ctx); err != nil {
+			return err
+		}
+	}
 	return c.run(ctx, args)
 }
 

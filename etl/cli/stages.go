@@ -17,7 +17,7 @@ func (s *session) runAll() command {
 	flags := newFlags()
 	flags.BoolVar(&opts.Refresh, "refresh", false, "take a source that has changed since loading began")
 	return command{
-		usage: "run", summary: "Extract, transform, load, verify and report; safe to repeat", flags: flags, creates: true, loads: true,
+		usage: "run", summary: "Extract, transform, load, verify and report; safe to repeat", flags: flags, creates: true, reads: true, loads: true,
 		run: func(ctx context.Context, _ []string) error {
 			err := s.work.Run(ctx, opts)
 			if ctx.Err() != nil {
@@ -37,7 +37,7 @@ func (s *session) runAll() command {
 
 func (s *session) extract() command {
 	return command{
-		usage: "extract", summary: "Read the legacy system into a sealed extraction", creates: true,
+		usage: "extract", summary: "Read the legacy system into a sealed extraction", creates: true, reads: true,
 		run: func(ctx context.Context, _ []string) error {
 			if err := s.work.Extract(ctx); err != nil {
 				return err
@@ -49,7 +49,7 @@ func (s *session) extract() command {
 
 func (s *session) transform() command {
 	return command{
-		usage: "transform", summary: "Run the rules on the extraction: the dry run",
+		usage: "transform", summary: "Run the rules on the extraction: the dry run", reads: true,
 		run: func(ctx context.Context, _ []string) error {
 			return s.conclude(ctx, s.work.Transform(ctx), noneUnwaived)
 		},

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
 	"flag"
+	"slices"
+	"strings"
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/etl"
@@ -11,7 +14,8 @@ import (
 // Store defines a flag that takes a location: a folder, or a URL that one of
 // the openers knows (see [connector.Open]). By the time that the migration is
 // built, the result points at that store. It points at nil if the flag is not
-// given and its default location is empty.
+// given and its default location is empty. Once an extraction was made with
+// such a flag, run, extract and transform refuse to go on without it.
 func Store(name, location, usage string, openers ...connector.Opener) *etl.Store {
 	f := &storeFlag{location: location, optional: location == "", openers: openers}
 	flag.Var(f, name, usage)
@@ -50,6 +54,37 @@ func openStores(flags *flag.FlagSet) (first error) {
 		}
 	})
 	return first
+}
+
+// checkLocations refuses a command line that lacks an optional location of the
+// last extraction. The program would fall back on something else, such as a
+// sample, and mix its rule files or records into this migration.
+func (s *session) checkLocations(ctx context.Context) error {
+	jobs, err := s.work.History(ctx)
+	if err != nil {
+		return err
+	}
+	var last etl.Job
+	for _, j := range jobs {
+		if j.Command == string(etl.StepExtract) && j.Error == "" && !j.Ended.IsZero() {
+			last = j
+		}
+	}
+	var missing []string
+	s.Flags.VisitAll(func(f *flag.Flag) {
+		location, ok := f.Value.(*storeFlag)
+		if !ok || location.store != nil || slices.ContainsFunc(s.settings, func(given setting) bool { return given.name == f.Name }) {
+			return
+		}
+		if word := " --" + f.Name + " "; strings.Contains(last.Parameters, word) && !strings.Contains(last.Parameters, word+shellWord("")) {
+			missing = append(missing, "--"+f.Name)
+		}
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return Usagef("this command lacks %s, but %s was filled by: %s\ngive the same, name another work folder with --work, or say %s= to do without",
+		strings.Join(missing, " and "), s.dir, last.Parameters, missing[0])
 }
 
 // outStore is [Env].Out. Its folder is set after the migration is built, since

@@ -193,6 +193,20 @@ func TestRulesCanChangeWhenTheLegacyDataIsGone(t *testing.T) {
 	}
 }
 
+func TestAForgottenExportDoesNotBringInTheSample(t *testing.T) {
+	s := newShell(t)
+	s.copySample()
+	s.append("export/folder-rules.txt", "/products/kettles -> REMOVE\n")
+	s.aem(0, "extract", "--export", "export")
+	s.aem(0, "transform", "--export", "export")
+	s.aem(2, "transform")
+	s.aem(2, "extract")
+	s.aem(2, "run", "--refresh")
+	s.checkAssets(counts{Extracted: 36, Excluded: 9})
+	s.aem(0, "extract", "--export=")
+	s.aem(0, "transform")
+}
+
 func TestBinariesCanComeFromAWebServer(t *testing.T) {
 	s := newShell(t)
 	server := httptest.NewServer(http.FileServer(http.Dir("sample")))
