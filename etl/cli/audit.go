@@ -114,7 +114,7 @@ func (s *session) writeReport() command {
 
 func (s *session) waive() command {
 	flags := newFlags()
-	encoding := flags.String("encoding", "", "the `name` of the sheet's encoding if it is not UTF-8, such as windows-1252")
+	encoding := flags.String("encoding", "", "the `name` of the sheet's Encoding if it is not UTF-8, such as windows-1252")
 	return command{
 		usage: "waive FILE", summary: "Record the waivers in a completed waiver sheet", flags: flags,
 		run: func(ctx context.Context, args []string) error {

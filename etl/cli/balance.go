@@ -72,6 +72,7 @@ func (s *session) printProblems(ctx context.Context, status *etl.Status) error {
 	// Status must stay quick, so it looks past only so many waived problems.
 	const mostRead = 5000
 	list := s.listing("Rejected or failed", everything)
+	var reasons []string
 	for _, e := range status.Entities {
 		for _, x := range e.Exports {
 			if x.Error != "" {
@@ -92,7 +93,7 @@ func (s *session) printProblems(ctx context.Context, status *etl.Status) error {
 			}
 			if p.Waiver == nil {
 				list.add("%s", describeProblem(p))
-				shown++
+				reasons, shown = append(reasons, p.Reason), shown+1
 			}
 			if read++; shown == min(left, shownOfEach) || read == mostRead {
 				break
@@ -101,6 +102,9 @@ func (s *session) printProblems(ctx context.Context, status *etl.Status) error {
 		list.skip(left - shown)
 	}
 	list.end("the report lists them all")
+	for _, hint := range s.hints(strings.Join(reasons, "\n")) {
+		s.out.line("Hint: %s", hint)
+	}
 	return nil
 }
 

@@ -92,6 +92,9 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 		return exitIncomplete
 	}
 	fmt.Fprintln(s.display, "Error:", strings.ReplaceAll(s.describe(err), "\n", "\n  "))
+	for _, hint := range s.hints(err.Error()) {
+		fmt.Fprintln(s.display, "Hint:", hint)
+	}
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintln(s.display, "See:", s.Name, "help")
 		return exitUsage

@@ -27,6 +27,7 @@ type session struct {
 	display *display
 
 	root      *cobra.Command
+	flags     *pflag.FlagSet // all that the command takes, once it is known
 	additions []Additions
 	settings  []setting
 	options   etl.Options
@@ -113,7 +114,7 @@ func (s *session) add(usage, summary string, flags *flag.FlagSet, run func(args 
 		if want := strings.Count(usage, " "); len(args) != want {
 			return Usagef("the form is %q, with %s and not %d", usage+" [flags]", human.Count(int64(want), "argument"), len(args))
 		}
-		s.options.Parameters = s.parameters(c.Name(), args)
+		s.flags, s.options.Parameters = c.Flags(), s.parameters(c.Name(), args)
 		if err := s.build(); err != nil {
 			return err
 		}
