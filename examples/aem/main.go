@@ -6,22 +6,11 @@ import (
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/aem"
 	"github.com/waybill/waybill/connector/aem/workbook"
-	"github.com/waybill/waybill/connector/azurestore"
 	"github.com/waybill/waybill/connector/csvfile"
-	"github.com/waybill/waybill/connector/httpstore"
-	"github.com/waybill/waybill/connector/s3store"
-	"github.com/waybill/waybill/connector/sftpstore"
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/etl/cli"
 	"github.com/waybill/waybill/hierarchy"
 	"github.com/waybill/waybill/transform"
-)
-
-var (
-	remote = []connector.Opener{s3store.Open, azurestore.Open, sftpstore.Open, httpstore.Open}
-	legacy = cli.Store("export", "", "the legacy export (default: a built-in sample)", remote...)
-	from   = cli.Store("from", "", "the files, named by legacy ID (default: binaries/ in the export)", remote...)
-	to     = cli.Store("to", "aem-target", "the place that AEM's Bulk Importer reads", remote...)
 )
 
 func main() { cli.Main(migration) }
@@ -29,7 +18,7 @@ func main() { cli.Main(migration) }
 func migration(env cli.Env) (*etl.Migration, error) {
 	export := orSample(*legacy)
 	table := func(key string, columns ...string) csvfile.Source {
-		return csvfile.Source{Store: export, Key: key, ID: "id", Columns: columns}
+		return csvfile.Source{Store: export, Key: key, ID: "id", Columns: columns, Encoding: *encoding}
 	}
 	columns := []string{"folder_id", "filename", "title", "created", "status", "keywords", "category_ids"}
 	assets := table("metadata-legacy.csv", columns...)
@@ -42,7 +31,7 @@ func migration(env cli.Env) (*etl.Migration, error) {
 		Name:   "folders",
 		Source: table("folders-legacy.csv", "parent_id", "name"),
 		Rules: []etl.Rule{
-			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name"}),
+			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name", Root: *root}),
 			etl.Named("new path", hierarchy.Rewrite{Store: export, Key: "folder-rules.txt", Optional: true, Clean: aem.FolderName}),
 		},
 		Exports: []etl.Exporter{hierarchy.Mapping{Store: env.Out, Key: "folders-mapping.csv", Column: "AEM Path", Root: aem.DAM}},
@@ -50,7 +39,7 @@ func migration(env cli.Env) (*etl.Migration, error) {
 		Name:   "tags",
 		Source: table("taxonomy-legacy.csv", "parent_id", "name"),
 		Rules: []etl.Rule{
-			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name"}),
+			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name", Root: *root}),
 			etl.Named("new path", hierarchy.Rewrite{Store: export, Key: "taxonomy-rules.txt", Optional: true, Clean: aem.TagName}),
 		},
 		Exports: []etl.Exporter{
@@ -69,7 +58,7 @@ func migration(env cli.Env) (*etl.Migration, error) {
 			etl.Named("drop expired", transform.ExcludeIf("status", "expired")),
 			etl.Named("folder", hierarchy.Place{From: "folders", Folder: "folder_id", Name: "filename"}),
 			etl.Named("title", transform.Tidy("title")),
-			etl.Named("date", transform.Parse{Field: "created", Kind: etl.KindInstant}),
+			etl.Named("date", transform.Parse{Field: "created", Kind: etl.KindInstant, Order: *order, Epoch: *epoch}),
 			etl.Named("keywords", transform.Split("keywords", "|")),
 			etl.Named("categories", transform.Split("category_ids", "|")),
 			etl.Named("tags", hierarchy.Link{From: "tags", Categories: "category_ids", Into: "tags", Spell: aem.TagID}),

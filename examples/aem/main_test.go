@@ -207,6 +207,32 @@ func TestAForgottenExportDoesNotBringInTheSample(t *testing.T) {
 	s.aem(0, "transform")
 }
 
+func TestFlagsSettleWhatTheExportLeavesInDoubt(t *testing.T) {
+	s := newShell(t)
+	s.copySample()
+	for name, text := range map[string]string{
+		"folders-legacy.csv":  "id,parent_id,name\n1,0,Caf\xe9\n",
+		"taxonomy-legacy.csv": "id,parent_id,name\nt1,,Use\n",
+		"metadata-legacy.csv": "id,folder_id,filename,title,created,status,keywords,category_ids\n1,1,a.png,,03/04/2021,,,\n2,1,b.png,,44259,,,\n",
+	} {
+		s.check(os.WriteFile(s.path("export/"+name), []byte(text), 0o600))
+	}
+	args := []string{"run", "--export", "export", "--encoding", "windows-1252"}
+	s.aem(1, args[:3]...)
+	for _, next := range [][]string{{"--root", "0"}, {"--date-order", "dayfirst"}, {"--date-epoch", "Excel1900"}} {
+		if out := s.aem(3, args...); !strings.Contains(out, next[0]+" sets ") {
+			t.Errorf("the output does not lead to %s:\n%s", next[0], out)
+		}
+		args = append(args, next...)
+	}
+	s.aem(0, args...)
+	want := "/content/dam/café/a.png,1,,2021-04-03T00:00:00.000+00:00,,\n/content/dam/café/b.png,2,,2021-03-04T00:00:00.000+00:00,,\n"
+	if got := s.read("aem-target/metadata.csv"); !strings.HasSuffix(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+	s.aem(2, "run", "--date-order", "dmy")
+}
+
 func TestBinariesCanComeFromAWebServer(t *testing.T) {
 	s := newShell(t)
 	server := httptest.NewServer(http.FileServer(http.Dir("sample")))
