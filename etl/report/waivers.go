@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/csvfile"
+	"github.com/waybill/waybill/connector/xlsxfile"
 	"github.com/waybill/waybill/etl"
 )
 
@@ -28,20 +30,15 @@ type waiverRow struct {
 const mostFaults = 10
 
 // ReadWaivers reads a completed waiver sheet, for [etl.Work.Waive].
-// Encoding is that of [csvfile.Source].
+// It is a CSV file, whose encoding is as in [csvfile.Source], or an xlsx workbook.
 //
 // The column "token" says which record a row is for, so it does no harm if a
 // spreadsheet has damaged the IDs. A row with neither approver nor reason is
 // skipped, and one with only one of them is an error.
 func ReadWaivers(ctx context.Context, path, encoding string) ([]csvfile.Row[etl.Waiver], error) {
-	store, key := connector.File(path)
-	source := csvfile.Source{
-		Store: store, Key: key, Columns: []string{"token", "approver", "reason"},
-		Encoding: encoding, PadShortRows: true, Totals: csvfile.KeepTotals, // a total has no approver, so it is skipped
-	}
 	var rows []csvfile.Row[etl.Waiver]
 	var faults []error
-	for r, err := range source.Records(ctx) {
+	for r, err := range waiverSheet(path, encoding).Records(ctx) {
 		if r == nil {
 			return nil, err
 		}
@@ -71,4 +68,15 @@ func ReadWaivers(ctx context.Context, path, encoding string) ([]csvfile.Row[etl.
 		return nil, errors.Join(faults...)
 	}
 	return rows, nil
+}
+
+// waiverSheet keeps totals, as such a row has no approver and is skipped anyway.
+func waiverSheet(path, encoding string) etl.Source {
+	store, key := connector.File(path)
+	columns := []string{"token", "approver", "reason"}
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".xlsx", ".xlsm", ".xls": // of the last, the reader says how to save it
+		return xlsxfile.Source{Store: store, Key: key, Columns: columns, Totals: csvfile.KeepTotals}
+	}
+	return csvfile.Source{Store: store, Key: key, Columns: columns, Totals: csvfile.KeepTotals, Encoding: encoding, PadShortRows: true}
 }

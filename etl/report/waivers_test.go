@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/xuri/excelize/v2"
 
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/etl/etltest"
@@ -38,6 +39,18 @@ func TestReadWaivers(t *testing.T) {
 				t.Errorf("got %v", got)
 			}
 		})
+	}
+}
+
+func TestWaiversCanBeSavedAsAWorkbook(t *testing.T) {
+	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "Signed.xlsx")
+	must(t, book.SetSheetRow("Sheet1", "A1", &[]string{"token", "id", "approver", "reason"}))
+	must(t, book.SetSheetRow("Sheet1", "A2", &[]string{"w-1", "7", "Zoë", "lost"}))
+	must(t, book.SetSheetRow("Sheet1", "A3", &[]string{"w-2", "8"}))
+	must(t, book.SaveAs(path))
+	got, err := report.ReadWaivers(t.Context(), path, "")
+	if must(t, err); len(got) != 1 || got[0].Value != (etl.Waiver{Token: "w-1", Approver: "Zoë", Reason: "lost"}) {
+		t.Errorf("got %v", got)
 	}
 }
 
