@@ -146,12 +146,15 @@ func TestTotalsAreNeitherLoadedNorDroppedInSilence(t *testing.T) {
 	const data, first = "id,t,n\na,x,1\n", "2 #a id=a t=x n=1"
 	run(t, []sourceCase{
 		{"rejected", data + "Grand Total:,,1\n", byID, []string{first, "3 … rejected: the row looks like a total…Totals…"}},
+		{"of a group", data + "Total Europe,,1\nAsia Total,,1\nb,y,2\n", byID, []string{first, "warning: f:3: …totals row", "3 …", "warning: f:4: …totals row", "4 …", "5 …"}},
+		{"above a footer", data + ",,1\nEnd of report,,\nPage 1\n", byNumber, []string{"2 …", "3 …", "4 …", "5 #4 rejected: …", "warning: f:3: …totals row"}},
+		{"a name that starts alike", data + "Total Recall,film,1\n", byID, []string{first, "3 #Total Recall …"}},
 		{"in another column", data + ",SUMME,1\n", byID, []string{first, "3 # rejected: …total…"}},
 		{"excluded", data + "Total,1\n", csvfile.Source{ID: "id", Totals: csvfile.ExcludeTotals}, []string{first, "3 #Total excluded: a totals row"}},
 		{"kept", data + "Total,,1\n", csvfile.Source{ID: "id", Totals: csvfile.KeepTotals}, []string{first, "3 #Total id=Total t= n=1"}},
 		{"a firm of that name", data + "Total,France,1\n", byID, []string{first, "warning: f:3: …totals row", "3 #Total id=Total t=France n=1"}},
 		{"a value of that name", data + "7,Total,1\n", byID, []string{first, "3 #7 id=7 t=Total n=1"}},
-		{"a longer label", data + "Total sales,,1\n", byID, []string{first, "3 #Total sales …", "warning: f:3: …totals row"}},
+		{"a longer label", data + "Total sales,,1\n", byID, []string{first, "warning: f:3: …totals row", "3 #Total sales …"}},
 		{"no label", data + ",,1\n", byNumber, []string{"2 …", "3 #2 …", "warning: f:3: …totals row"}},
 	})
 }

@@ -84,8 +84,8 @@ func (t Table) Read(ctx context.Context, next func() (Row, error), emit Emit) er
 		return end
 	case r.count == 0:
 		etl.Warn(ctx, "%s has a header but no rows", t.File)
-	case r.count > 1 && r.last.Line > 0 && t.Totals != KeepTotals && mayBeTotals(r.last, data[0]):
-		r.warnTotals(r.last)
+	case t.Totals != KeepTotals:
+		r.checkTail(data[0])
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ type reader struct {
 	ctx      context.Context
 	emit     Emit
 	count    int
-	last     Row // the latest row, if it was an ordinary record
+	tail     [4]Row // the latest rows by their count; Line is 0 in one that needs no second look
 	nameless map[string]bool
 }
 
@@ -149,8 +149,13 @@ func (r *reader) take(row Row) error {
 		fault = r.ragged(row, r.PadShortRows)
 	}
 	fault = etl.Reject(fault)
-	if r.Totals != KeepTotals && (isTotalLabel(row.label()) || r.id > 0 && isTotalLabel(id)) {
+	suspect := r.Totals != KeepTotals && (namesTotal(row.label()) || r.id > 0 && namesTotal(id))
+	if suspect {
 		switch {
+		case !isTotalLabel(row.label()) && !isTotalLabel(id):
+			if row.onlySums() {
+				r.warnTotals(row)
+			}
 		case r.Totals == WarnTotals || !row.onlySums():
 			r.warnTotals(row)
 		case r.Totals == ExcludeTotals:
@@ -166,8 +171,9 @@ func (r *reader) take(row Row) error {
 		}
 	})
 	record.Origin = r.at(row)
-	if r.last.Line = 0; fault == nil {
-		r.last = Row{Line: row.Line, Raw: row.Raw, Cells: append(r.last.Cells[:0], row.Cells...)}
+	last := &r.tail[r.count%len(r.tail)]
+	if last.Line = 0; fault == nil && !suspect {
+		*last = Row{Line: row.Line, Raw: row.Raw, Cells: append(last.Cells[:0], row.Cells...)}
 	}
 	return r.emit(record, fault)
 }
@@ -177,6 +183,20 @@ func (r *reader) identify(row Row) (string, error) {
 		return strconv.Itoa(r.count), nil
 	}
 	return ID(r.ID, row.cell(r.id))
+}
+
+// checkTail warns if the last row, or the last above a footer, may be a total.
+func (r *reader) checkTail(first Row) {
+	for n := r.count; n > max(1, r.count-len(r.tail)); n-- {
+		switch row := r.tail[n%len(r.tail)]; {
+		case row.Line == 0:
+		case mayBeTotals(row, first):
+			r.warnTotals(row)
+			return
+		case len(row.Filled()) > 1:
+			return
+		}
+	}
 }
 
 func (r *reader) warnTotals(row Row) {

@@ -27,13 +27,21 @@ const totalWords = `(grand |sub-? ?)?totals?|sum|(gesamt|zwischen)?summe|gesamt(
 
 var (
 	totalLabel   = regexp.MustCompile(`(?i)^(` + totalWords + `)\s*([:(].*)?$`)
+	totalStart   = regexp.MustCompile(`(?i)^(` + totalWords + `)([\s:(]|$)`)
 	totalMention = regexp.MustCompile(`(?i)(^|\s)(` + totalWords + `)(\s|:|$)`)
 )
 
 // isTotalLabel reports whether a trimmed cell says "Total" or the like.
-func isTotalLabel(cell string) bool {
-	// The first byte spares nearly every row the regular expression.
-	return cell != "" && (cell[0] >= 0x80 || strings.IndexByte("gstz", cell[0]|0x20) >= 0) && totalLabel.MatchString(cell)
+func isTotalLabel(cell string) bool { return totalLabel.MatchString(cell) }
+
+// namesTotal reports whether a trimmed cell is such a label, or one like "Total
+// Europe" or "Europe Total". Two of its bytes rule out nearly every cell.
+func namesTotal(cell string) bool {
+	const suffix = " total"
+	if n := len(cell) - len(suffix); n > 0 && cell[n] == ' ' && strings.EqualFold(cell[n:], suffix) {
+		return true
+	}
+	return cell != "" && (cell[0] >= 0x80 || strings.IndexByte("gstz", cell[0]|0x20) >= 0) && totalStart.MatchString(cell)
 }
 
 // label returns the first cell that is not blank.
