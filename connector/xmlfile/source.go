@@ -106,6 +106,8 @@ func (r *reader) read() error {
 			case isSpace(string(token)):
 			case len(r.open) == 0:
 				err = fmt.Errorf("%s:%d: this is not XML: there is text outside the root element", r.file, line)
+			case r.depth > 0 && r.element == "":
+				err = fmt.Errorf("%s:%d: the root holds text but no records; set Element to %q if it is itself the record", r.file, line, r.open[0])
 			case r.depth > 0:
 				r.warnSkipped()
 			}

@@ -65,6 +65,8 @@ func TestRecordsAreFound(t *testing.T) {
 		{"only values", "<r><a>1</a><b>2</b></r>", "", "", []string{`error: f: …set Element to "a" or "b" or "r"`}},
 		{"named, at any depth", `<x><r id="7"/><y><p:R xmlns:p="urn:p" id="8"/></y></x>`, "id", "r", []string{"1 #7 id=7", "1 #8 id=8"}},
 		{"named wrongly", "<x>" + two + "</x>", "", "row", []string{`error: f has no <row> element; set Element to one of ["x" "r"]`}},
+		{"only text", "<t>a</t>", "", "", []string{`error: f:1: …set Element to "t"…`}},
+		{"the root, by name", "<t>a</t>", "", "t", []string{"1 #1 value=a"}},
 		{"none", "<all/>", "", "", []string{"warning: f has no records"}},
 		{"empty", "\n", "", "", []string{"error: f is empty…"}},
 		{"not XML", "id,t\n", "", "", []string{"error: f:1: this is not XML…"}},
