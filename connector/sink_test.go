@@ -118,3 +118,14 @@ func TestSidecarDoesNotDependOnStores(t *testing.T) {
 func TestSinkConforms(t *testing.T) {
 	connectortest.Sink(t, connector.Sink{Store: connector.Dir(t.TempDir()), Sidecar: sidecar.Punnet{}}, connectortest.Target{})
 }
+
+func BenchmarkSinkFiles(b *testing.B) {
+	sink := connector.Sink{Sidecar: sidecar.Punnet{}, Pattern: "{country}/{.ID}"}
+	r := filed("4711", nil, "scan.pdf", "invoice.xml")
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := sink.Files(r); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

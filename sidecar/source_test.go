@@ -132,3 +132,22 @@ func TestTroubleIsReportedAndTheRestGoesOn(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkSource reads 2,000 documents from a store in memory.
+func BenchmarkSource(b *testing.B) {
+	const documents = 2000
+	place := files{}
+	for i := range documents {
+		name := fmt.Sprint(i)
+		place[name+".xml"], place[name+".pdf"] = naming(name+".pdf"), "content"
+	}
+	source := sidecar.Source{Store: place.store()}
+	for b.Loop() {
+		for _, err := range source.Records(b.Context()) {
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	b.ReportMetric(float64(b.N*documents)/b.Elapsed().Seconds(), "documents/s")
+}

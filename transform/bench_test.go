@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/etl/etltest"
 	"github.com/waybill/waybill/transform"
 )
 
 // BenchmarkRule measures each rule on a row of 20 fields. "none" is the cost of the row.
 func BenchmarkRule(b *testing.B) {
-	names, texts := []string{"kind", "words", "price", "created"}, []string{"abc", "sea sky sand", "1234.50", "2021-03-04 10:20:30"}
+	names, texts := []string{"kind", "words", "price", "created"}, []string{"Abc", "sea sky sand", "1234.50", "2021-03-04 10:20:30"}
 	for i := len(names); i < 20; i++ {
 		names, texts = append(names, "field"+strconv.Itoa(i)), append(texts, "some text")
 	}
@@ -30,6 +31,13 @@ func BenchmarkRule(b *testing.B) {
 		{"Upper", transform.Upper("field12")},
 		{"Format", transform.Format("path", "/content/dam/{field12}/{.ID}.jpg")},
 		{"Keep", transform.Keep("kind", "words", "field12")},
+		{"Drop", transform.Drop("field12")},
+		{"Rename", transform.Rename("field12", "title")},
+		{"Copy", transform.Copy("field12", "title")},
+		{"Default", transform.Default("unit", "ea")},
+		{"Lower", transform.Lower("kind")},
+		{"Replace", transform.Replace("field12", "^some ", "")},
+		{"SetPath", transform.SetPath("{kind}/{.ID}.xml")},
 		{"ParseDecimal", transform.Parse{Field: "price", Kind: etl.KindDecimal}},
 		{"ParseInstant", transform.Parse{Field: "created", Kind: etl.KindInstant}},
 		{"Schema", transform.Schema{Fields: []transform.Field{{Name: "kind", Required: true}, {Name: "price", Kind: etl.KindDecimal}}}},
@@ -42,6 +50,43 @@ func BenchmarkRule(b *testing.B) {
 			}
 			if err != nil {
 				b.Fatal(err)
+			}
+		})
+	}
+}
+
+// BenchmarkAcross takes 10,000 records through the engine, with each rule that reads a whole entity.
+func BenchmarkAcross(b *testing.B) {
+	var rows, files []*etl.Record
+	for i := range 10_000 {
+		id := strconv.Itoa(i)
+		row, file := record(id, "key="+id), record(id, "label=file "+id, "row="+id)
+		row.Path = etl.Path{fmt.Sprintf("IMG_%d.jpg", i-i%10/9)}
+		file.Contents = []etl.Content{{Store: "s3://legacy", Key: id + ".jpg", Size: 16384}}
+		rows, files = append(rows, row), append(files, file)
+	}
+	for _, tt := range []struct {
+		name string
+		rule etl.Preparer
+	}{
+		{"MapFrom", transform.MapFrom("key", "files", "label")},
+		{"Lookup", transform.Lookup{From: "files", Key: "key", Take: []string{"label"}}},
+		{"Join", transform.Join{From: "files", On: "row", Take: []string{"label"}}},
+		{"Attach", transform.Attach{From: "files", Key: "key"}},
+		{"Unique", transform.Unique{}},
+	} {
+		b.Run(tt.name, func(b *testing.B) {
+			m := &etl.Migration{Name: "bench", Entities: []etl.Entity{entity("files", files), entity("rows", rows, tt.rule)}}
+			w := etltest.Open(b, m)
+			err := w.Extract(b.Context())
+			for err == nil && b.Loop() {
+				err = w.Transform(b.Context())
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+			if status, err := w.Status(b.Context()); err != nil || status.Entities[1].Rejected > 0 {
+				b.Fatalf("%+v, %v", status, err)
 			}
 		})
 	}

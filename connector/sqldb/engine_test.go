@@ -1,13 +1,11 @@
 package sqldb_test
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/connector/sqldb"
@@ -132,58 +130,4 @@ func TestAfterBrokenConnectionsWeKnowOurRows(t *testing.T) {
 			direct.expect("SELECT code FROM part", "P000003")
 		})
 	}
-}
-
-// BenchmarkLoad loads 100,000 items into PostgreSQL through the engine, and then
-// with the loop that a team would write: one transaction for each row.
-func BenchmarkLoad(b *testing.B) {
-	fresh, records := postgres(b), parts(100_000)
-	var engine, loop time.Duration
-	timed := func(total *time.Duration, f *fixture, load func() error) {
-		start := time.Now()
-		if err := load(); err != nil {
-			b.Fatal(err)
-		}
-		*total += time.Since(start)
-		f.expect("SELECT count(*) FROM price", fmt.Sprint(len(records)))
-	}
-	for b.Loop() {
-		f := fresh(b)
-		w := etltest.Open(b, f.migration(records...))
-		for _, stage := range []func(context.Context) error{w.Extract, w.Transform} {
-			if err := stage(b.Context()); err != nil {
-				b.Fatal(err)
-			}
-		}
-		timed(&engine, f, func() error { return w.Load(b.Context(), etl.LoadOptions{}) })
-
-		f = fresh(b)
-		f.exec(partTables)
-		timed(&loop, f, func() error { return insertEach(f.db, records) })
-	}
-	items := float64(b.N * len(records))
-	b.ReportMetric(items/engine.Seconds(), "engine-items/s")
-	b.ReportMetric(items/loop.Seconds(), "loop-items/s")
-	b.ReportMetric(loop.Seconds()/engine.Seconds(), "x")
-}
-
-func insertEach(db *sqldb.Database, records []*etl.Record) error {
-	for _, r := range records {
-		tx, err := db.Begin()
-		if err != nil {
-			return err
-		}
-		var id int64
-		err = tx.QueryRow("INSERT INTO part (code, name) VALUES ($1, $2) RETURNING id", r.Get("code"), r.Get("name")).Scan(&id)
-		if err == nil {
-			_, err = tx.Exec("INSERT INTO price VALUES ($1, $2, $3)", id, r.Get("unit"), r.Get("amount"))
-		}
-		if err == nil {
-			err = tx.Commit()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
