@@ -29,13 +29,14 @@ func listed(keys ...string) etl.Entity {
 func TestAttachFindsListedFiles(t *testing.T) {
 	t.Parallel()
 	transformed(t, listed("a.jpg", "b.jpg", "cafe\u0301.jpg", "n\u0303", "\u00f1"), entity("e", rows(
-		"f=b.jpg;;f=a.jpg", "f=caf\u00e9.jpg", "f=\u00f1", "f=a.jpg\n", "f=A.JPG", "f=c.jpg", "f=",
+		"f=b.jpg;;f=a.jpg", "f=caf\u00e9.jpg", "f=\u00f1", "f=a.jpg\n", "f=A.JPG", "f=./a.jpg", "f=c.jpg", "f=",
 	), transform.Attach{From: "files", Key: "f"})).expect(t, "e",
 		"<bin/b.jpg> <bin/a.jpg> f=[b.jpg a.jpg]",
 		"<bin/cafe\u0301.jpg> f=caf\u00e9.jpg",
 		`rejected: f: "ñ" could be "n\u0303" or "\u00f1" in files, which differ only in Unicode form; rename or exclude one`,
 		`rejected: f: "a.jpg\n" is not in files; did you mean "a.jpg"?`,
 		`rejected: f: "A.JPG" is not in files; did you mean "a.jpg"?`,
+		`rejected: f: "./a.jpg" is not in files; did you mean "a.jpg"?`,
 		`rejected: f: "c.jpg" is not in files`,
 		"rejected: f: is empty; name a file, or set Optional if a record needs none",
 	)

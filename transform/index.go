@@ -75,9 +75,9 @@ func newIndex(ctx context.Context, scope etl.Scope, entity, on string, pack func
 
 func (x *index) hash(key string) uint64 { return maphash.String(x.seed, nearKey(key)) }
 
-// nearKey ignores what editors, spreadsheets and Windows do to a key.
+// nearKey ignores what editors, spreadsheets, shells and Windows do to a key.
 func nearKey(key string) string {
-	return strings.TrimLeft(strings.ReplaceAll(word(key), `\`, "/"), "0/")
+	return strings.TrimLeft(strings.ReplaceAll(word(key), `\`, "/"), "0./")
 }
 
 // near returns the entries whose key is, or could be mistaken for, this one.
