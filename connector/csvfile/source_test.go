@@ -85,6 +85,8 @@ func TestEncodingIsNeverGuessed(t *testing.T) {
 		{"unknown name", "id\n", csvfile.Source{Encoding: "klingon"}, []string{`error: f: the encoding "klingon" is not known…`}},
 		{"UTF-16 without a mark", bare, byID, []string{"error: f:1: …UTF-16…Encoding…"}},
 		{"UTF-16 declared", bare, csvfile.Source{Encoding: "utf-16le"}, []string{"2 #1 id=1"}},
+		{"a workbook", "PK\x03\x04\x14\x00", byID, []string{"error: f is a workbook or an archive…"}},
+		{"compressed", "\x1f\x8b\x08", byID, []string{"error: f is a workbook or an archive…"}},
 		{"earlier loss", "id\n\uFFFD\n", byNumber, []string{"warning: f:2: …U+FFFD…", "2 #1 id=\uFFFD"}},
 	})
 }

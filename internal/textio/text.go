@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -89,6 +90,9 @@ type cleaner struct {
 const replacement = "\uFFFD"
 
 func (c *cleaner) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	if c.lines+c.columns == 0 && isPacked(src) {
+		return 0, 0, fmt.Errorf("%s is a workbook or an archive, not text; unpack it, or save it as CSV, or read it as .xlsx", c.file)
+	}
 	if len(src) > len(dst) {
 		src, atEOF, err = src[:len(dst)], false, transform.ErrShortDst
 	}
@@ -109,6 +113,13 @@ func (c *cleaner) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 		err = c.errorf("is the byte 0x%02X, which is not valid UTF-8", rest[0])
 	}
 	return nDst, nSrc, err
+}
+
+// isPacked reports whether a file starts as zip, gzip and old Office files do.
+func isPacked(head []byte) bool {
+	return slices.ContainsFunc([]string{"PK\x03\x04", "\x1f\x8b", "\xd0\xcf\x11\xe0"}, func(magic string) bool {
+		return bytes.HasPrefix(head, []byte(magic))
+	})
 }
 
 func (c *cleaner) errorf(format string, args ...any) error {
