@@ -126,7 +126,7 @@ func (s *scanner) split() (end int, fault string) {
 				if next > end {
 					end = s.lineEnd(next)
 				}
-			case open == i:
+			case open == i && !s.startsWithQuotation(open, end):
 				fault = fmt.Sprintf("the quote that opens column %d is not closed", len(s.spans)+1)
 			}
 		}
@@ -145,6 +145,13 @@ func (s *scanner) split() (end int, fault string) {
 		i = after + len(s.sep)
 	}
 	return end, fault
+}
+
+// startsWithQuotation reports whether the value at open is like `"Big" Ben` in
+// tab-separated text, whose writers often have no quoting.
+func (s *scanner) startsWithQuotation(open, end int) bool {
+	value, _, _ := bytes.Cut(s.rest[open:end], s.sep)
+	return s.sep[0] == '\t' && bytes.Count(value, []byte{'"'})%2 == 0 && value[len(value)-1] != '"'
 }
 
 // splitPlain is the quick way of split, for a line without quotes.

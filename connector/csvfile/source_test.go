@@ -127,6 +127,7 @@ func TestNoValueIsLost(t *testing.T) {
 		{"nameless column", "id,,t\n1,x,a\n", byID, []string{`warning: f:2: …"column 2"`, "2 #1 id=1 t=a column 2=x"}},
 		{"values are exact", "id,n,t\n 010 , 1.10,=1+1\u00a0\n", byID, []string{"2 #010 id= 010  n= 1.10 t==1+1\u00a0"}},
 		{"inch marks", "id,t,u\n1,12\" disc,\"a\nb\"\n2, \"x\" y,\n", byID, []string{"2 #1 id=1 t=12\" disc u=a\nb", `4 #2 id=2 t= "x" y u=`}},
+		{"a quotation between tabs", "id\tt\tu\n1\t\"Big\" Ben\t\"a\tb\"\n2\t\"Big\tc\n", byID, []string{"2 #1 id=1 t=\"Big\" Ben u=a\tb", "3 #2 rejected: the quote…"}},
 		{"a long cell", "id,t\n1,\"" + long + "\"\n2,b\n", byID, []string{"2 #1 id=1 t=" + long, "600003 #2 id=2 t=b"}},
 		{"a lone empty value", "t\na\n\"\"\n\nb\n", byNumber, []string{"2 #1 t=a", "3 #2 t=", "5 #3 t=b"}},
 	})
