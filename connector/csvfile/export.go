@@ -21,7 +21,8 @@ type Export struct {
 	// Store and Key name the file to write. For a local path, connector.File gives both.
 	Store etl.Store
 	Key   string
-	// Columns names the fields to write, in order. If it is empty, all are.
+	// Columns names the fields to write, in order. If it is empty, all those of
+	// the planned records are, so set it if a file without rows needs its header.
 	Columns []string
 	// Headers gives a field's column a header other than the field's name.
 	Headers map[string]string

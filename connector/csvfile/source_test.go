@@ -116,7 +116,7 @@ func TestHeaderIsFound(t *testing.T) {
 		{"units or a record", "id,kg\nx,n/a\na,1\nb,2\n", byNumber, []string{"warning: f:2: …units…", "2 #1 id=x kg=n/a", "3 …", "4 …"}},
 		{"one column of lists", "t\na|b\nc|d\n", csvfile.Source{HeaderLine: 1}, []string{"2 #1 t=a|b", "3 #2 t=c|d"}},
 		{"empty file", "\uFEFF\n,,\n", byID, []string{"error: f is empty…"}},
-		{"no rows", "id,t\n", byID, []string{"warning: f has a header but no rows"}},
+		{"no rows", "id,t\n", byID, []string{`warning: f has a header but no rows: "id,t"`}},
 	})
 }
 

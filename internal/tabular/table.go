@@ -83,7 +83,7 @@ func (t Table) Read(ctx context.Context, next func() (Row, error), emit Emit) er
 	case end != io.EOF: //nolint:errorlint // as above
 		return end
 	case r.count == 0:
-		etl.Warn(ctx, "%s has a header but no rows", t.File)
+		etl.Warn(ctx, "%s has a header but no rows: %s", t.File, header)
 	case t.Totals != KeepTotals:
 		r.checkTail(data[0])
 	}
