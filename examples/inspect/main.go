@@ -7,6 +7,7 @@ import (
 	"flag"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/csvfile"
@@ -27,6 +28,8 @@ var (
 	id         = flag.String("id", "", "the `column` that identifies a row (default: the row's number)")
 	encoding   = flag.String("encoding", "", "the `name` of the input's Encoding, such as windows-1252")
 	headerLine = flag.Int("header-line", 0, "CSV, xlsx: the `number` of the HeaderLine")
+	separator  = flag.String("separator", "", "CSV: the `character` that is the Separator")
+	pad        = flag.Bool("pad-short-rows", false, "CSV: PadShortRows with empty values")
 	sheet      = flag.String("sheet", "", "xlsx: the `name` of the Sheet")
 	path       = flag.String("path", "", "JSON: the `Path` to the records, such as data.items")
 	element    = flag.String("element", "", "XML: the `name` of the Element that is a record")
@@ -66,5 +69,9 @@ func source() etl.Source {
 	case ".xml":
 		return xmlfile.Source{Store: store, Key: key, ID: *id, Element: *element, Encoding: *encoding}
 	}
-	return csvfile.Source{Store: store, Key: key, ID: *id, Encoding: *encoding, HeaderLine: *headerLine, Totals: totals}
+	source := csvfile.Source{Store: store, Key: key, ID: *id, Encoding: *encoding, HeaderLine: *headerLine, Totals: totals, PadShortRows: *pad}
+	if *separator != "" {
+		source.Separator, _ = utf8.DecodeRuneInString(strings.Replace(*separator, `\t`, "\t", 1))
+	}
+	return source
 }
