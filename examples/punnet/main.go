@@ -45,7 +45,9 @@ func migration(cli.Env) (*etl.Migration, error) {
 		return nil, cli.Usagef("--input and --from go together")
 	default:
 		rows.Store, rows.Key = connector.File(*input)
-		files.Keys = csvfile.Source{Store: rows.Store, Key: rows.Key, ID: "file", Encoding: rows.Encoding} // a web server has no listing
+		keys := rows // a web server has no listing
+		keys.ID, keys.Columns = "file", []string{"id"}
+		files.Keys = keys
 	}
 
 	return &etl.Migration{Name: "punnet", Entities: []etl.Entity{{
