@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/names"
 )
 
 // An Export writes an entity's loaded records as UTF-8 text with LF line ends.
@@ -45,7 +46,7 @@ func (e Export) join() string { return cmp.Or(e.Join, "|") }
 func (e Export) Check(r *etl.Record) error {
 	join := e.join()
 	for f := range r.Fields() {
-		if f.Len() < 2 || len(e.Columns) > 0 && indexOf(e.Columns, f.Name) < 0 {
+		if f.Len() < 2 || len(e.Columns) > 0 && names.Index(e.Columns, f.Name) < 0 {
 			continue
 		}
 		for i := range f.Len() {
@@ -57,14 +58,6 @@ func (e Export) Check(r *etl.Record) error {
 		}
 	}
 	return nil
-}
-
-// indexOf finds a name as a record does: exactly, or else in any letter case.
-func indexOf(names []string, name string) int {
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
 
 // Export implements [etl.Exporter].
@@ -120,10 +113,10 @@ func (e Export) header(fields []string) ([]string, error) {
 }
 
 // fill puts the text of each named field in its cell.
-func (e Export) fill(cells, names []string, r *etl.Record) {
+func (e Export) fill(cells, fields []string, r *etl.Record) {
 	join := e.join()
 	if len(e.Columns) > 0 {
-		for i, name := range names {
+		for i, name := range fields {
 			if cells[i] = r.Get(name); join != "|" && strings.Contains(cells[i], "|") {
 				cells[i] = strings.Join(r.Texts(name), join)
 			}
@@ -134,8 +127,8 @@ func (e Export) fill(cells, names []string, r *etl.Record) {
 	next := 0 // records mostly have their fields in the order of the columns
 	for f := range r.Fields() {
 		i := next
-		if i == len(names) || names[i] != f.Name {
-			if i = indexOf(names, f.Name); i < 0 {
+		if i == len(fields) || fields[i] != f.Name {
+			if i = names.Index(fields, f.Name); i < 0 {
 				continue
 			}
 		}

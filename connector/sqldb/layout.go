@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/names"
 )
 
 // A layout is a sink's settings, held against the database's tables.
@@ -74,14 +75,14 @@ func (s Sink) layout(ctx context.Context, create bool) (*layout, error) {
 }
 
 func (t *table) find(wanted []string) ([]int, error) {
-	names := make([]string, len(t.columns))
+	have := make([]string, len(t.columns))
 	for i, c := range t.columns {
-		names[i] = c.name
+		have[i] = c.name
 	}
 	at := make([]int, len(wanted))
 	for i, name := range wanted {
-		if at[i] = indexOfName(names, name); at[i] < 0 {
-			return nil, etl.Fatal(fmt.Errorf("the table %s has no column %q; it has %s", t.Table, name, strings.Join(names, ", ")))
+		if at[i] = names.Index(have, name); at[i] < 0 {
+			return nil, etl.Fatal(fmt.Errorf("the table %s has no column %q; it has %s", t.Table, name, strings.Join(have, ", ")))
 		}
 	}
 	return at, nil

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/etl"
+	"github.com/waybill/waybill/internal/names"
 )
 
 // Source is an [etl.Source] with a record for each row of a query, and a field
@@ -56,35 +57,35 @@ func (s Source) read(ctx context.Context, yield func(*etl.Record, error) bool) e
 	if err != nil {
 		return err
 	}
-	var names, types []string
+	var fields, types []string
 	for _, c := range columns {
-		if slices.Contains(names, c.Name()) {
+		if slices.Contains(fields, c.Name()) {
 			return fmt.Errorf("the query has two columns named %q; rename one with AS", c.Name())
 		}
 		typeName, _, _ := strings.Cut(strings.ToUpper(c.DatabaseTypeName()), "(")
-		names, types = append(names, c.Name()), append(types, strings.TrimPrefix(strings.TrimSpace(typeName), "UNSIGNED "))
+		fields, types = append(fields, c.Name()), append(types, strings.TrimPrefix(strings.TrimSpace(typeName), "UNSIGNED "))
 	}
-	id := indexOfName(names, s.ID)
+	id := names.Index(fields, s.ID)
 	if id < 0 {
-		return fmt.Errorf("the source's ID %q is not among the query's columns: %s", s.ID, strings.Join(names, ", "))
+		return fmt.Errorf("the source's ID %q is not among the query's columns: %s", s.ID, strings.Join(fields, ", "))
 	}
-	cells, pointers := scanTargets(len(names))
-	blanks := make([]string, len(names))
+	cells, pointers := scanTargets(len(fields))
+	blanks := make([]string, len(fields))
 	for line := 1; rows.Next(); line++ {
 		if err := errors.Join(ctx.Err(), rows.Scan(pointers...)); err != nil {
 			return err
 		}
-		r := etl.Row("", names, blanks)
+		r := etl.Row("", fields, blanks)
 		for i, cell := range cells {
 			if cell == nil {
-				r.Set(names[i])
+				r.Set(fields[i])
 			} else {
-				r.Set(names[i], valueOf(cell, types[i]))
+				r.Set(fields[i], valueOf(cell, types[i]))
 			}
 		}
 		var problem error
-		if r.ID, r.Origin.Line = r.Get(names[id]), line; r.ID == "" {
-			problem = etl.Reject(fmt.Errorf("%s: is empty, so the row has no ID", names[id]))
+		if r.ID, r.Origin.Line = r.Get(fields[id]), line; r.ID == "" {
+			problem = etl.Reject(fmt.Errorf("%s: is empty, so the row has no ID", fields[id]))
 		}
 		if !yield(r, problem) {
 			return nil
@@ -99,14 +100,6 @@ func scanTargets(n int) (cells, pointers []any) {
 		pointers[i] = &cells[i]
 	}
 	return cells, pointers
-}
-
-// indexOfName prefers the name spelled exactly so, and else ignores letter case.
-func indexOfName(names []string, name string) int {
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
 
 // valueOf converts what a driver gives for a column of the named type.

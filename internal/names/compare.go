@@ -4,6 +4,7 @@ package names
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -76,4 +77,12 @@ func IsASCII(s string) bool {
 		}
 	}
 	return true
+}
+
+// Index finds a field's name as a record does: exactly, or else in any letter case.
+func Index(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
