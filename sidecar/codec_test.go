@@ -119,7 +119,7 @@ func TestUnmarshalAcceptsVariations(t *testing.T) {
 
 func TestUnmarshalRefuses(t *testing.T) {
 	var manyFields strings.Builder
-	for i := range sidecar.MaxFields + 1 {
+	for i := range 20_000 + 1 {
 		fmt.Fprintf(&manyFields, `<data name="f%d"/>`, i)
 	}
 	for _, tt := range []struct {
@@ -134,10 +134,10 @@ func TestUnmarshalRefuses(t *testing.T) {
 		{"a control character", titled("&#xB;"), "U+000B", false},
 		{"a declared entity", `<!DOCTYPE punnet [<!ENTITY e "text">]>` + titled("&e;"), "&e;", false},
 		{"data without a name", punnetOf("<dataset><data/></dataset>"), "has no name", false},
-		{"too deep", "<punnet>" + strings.Repeat("<a>", sidecar.MaxDepth), "limit of 64", false},
+		{"too deep", "<punnet>" + strings.Repeat("<a>", 64), "limit of 64", false},
 		{"too large", titled(strings.Repeat("a", sidecar.MaxSize)), "limit of 8 MiB", false},
 		{"too many fields", punnetOf("<dataset>" + manyFields.String() + "</dataset>"), "limit of 20000 fields", false},
-		{"too many documents", "<punnet><documentset>" + strings.Repeat("<document/>", sidecar.MaxDocuments+1), "limit of 1000 documents", false},
+		{"too many documents", "<punnet><documentset>" + strings.Repeat("<document/>", 1000+1), "limit of 1000 documents", false},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			_, _, err := sidecar.Unmarshal([]byte(tt.xml))

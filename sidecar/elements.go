@@ -39,8 +39,8 @@ func (w *walker) next(text *string) (element, bool) {
 		w.err = err
 	case e.name == "":
 		w.open = w.open[:len(w.open)-1]
-	case len(w.open) == MaxDepth:
-		w.fail("elements nest deeper than the limit of %d", MaxDepth)
+	case len(w.open) == maxDepth:
+		w.fail("elements nest deeper than the limit of %d", maxDepth)
 	default:
 		w.open = append(w.open, e.name)
 		return e, true

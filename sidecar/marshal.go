@@ -34,11 +34,11 @@ func Marshal(r *etl.Record) ([]byte, error) {
 	if addName {
 		fields++
 	}
-	if fields > MaxFields {
-		return nil, fmt.Errorf("the record has %d fields, and a sidecar holds at most %d", fields, MaxFields)
+	if fields > maxFields {
+		return nil, fmt.Errorf("the record has %d fields, and a sidecar holds at most %d", fields, maxFields)
 	}
-	if len(r.Path)-1 > MaxDepth {
-		return nil, fmt.Errorf("the record lies %d folders deep, and a sidecar holds at most %d", len(r.Path)-1, MaxDepth)
+	if len(r.Path)-1 > maxDepth {
+		return nil, fmt.Errorf("the record lies %d folders deep, and a sidecar holds at most %d", len(r.Path)-1, maxDepth)
 	}
 
 	e := encoder{buf: make([]byte, 0, min(size, MaxSize))}

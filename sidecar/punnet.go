@@ -8,16 +8,17 @@ package sidecar
 
 import "github.com/waybill/waybill/etl"
 
-// The limits of one punnet, for writing and for reading.
+// MaxSize is the most bytes in a punnet, for writing and for reading. A punnet
+// may also nest 64 deep, and hold 1,000 documents with 20,000 fields in all.
+const MaxSize = 8 << 20
+
 const (
-	// MaxSize is the length of the file in bytes.
-	MaxSize = 8 << 20
-	// MaxDepth is how deep elements can nest, and how deep a folder can lie.
-	MaxDepth = 64
-	// MaxDocuments bounds the documents, which are usually versions of one.
-	MaxDocuments = 1000
-	// MaxFields bounds the fields of all its documents together.
-	MaxFields = 20_000
+	// maxDepth is how deep elements can nest, and how deep a folder can lie.
+	maxDepth = 64
+	// maxDocuments bounds the documents, which are usually versions of one.
+	maxDocuments = 1000
+	// maxFields bounds the fields of all its documents together.
+	maxFields = 20_000
 )
 
 const (

@@ -138,8 +138,8 @@ func (p *parser) identify(fallback string) {
 
 func (p *parser) document(e element) {
 	doc := &document{id: e.attr("documentId")}
-	if p.documents = append(p.documents, doc); len(p.documents) > MaxDocuments {
-		p.fail("the punnet has more than the limit of %d documents", MaxDocuments)
+	if p.documents = append(p.documents, doc); len(p.documents) > maxDocuments {
+		p.fail("the punnet has more than the limit of %d documents", maxDocuments)
 	}
 	if name := e.attr("name"); name != "" {
 		p.count(doc.add("document.name", etl.Text(name)))
@@ -259,8 +259,8 @@ func (p *parser) folder(e element, path etl.Path, into *dataset, prefix string) 
 	if name := e.attr("name"); name != "" {
 		path = append(slices.Clip(path), name)
 	}
-	if len(path) > MaxDepth {
-		p.fail("a folder lies deeper than the limit of %d", MaxDepth)
+	if len(path) > maxDepth {
+		p.fail("a folder lies deeper than the limit of %d", maxDepth)
 	}
 	p.children(func(e element) bool {
 		switch e.name {
@@ -285,12 +285,12 @@ func (p *parser) addPaths(into *dataset, name string, paths []etl.Path) {
 	}
 }
 
-// count holds the punnet to MaxFields.
+// count holds the punnet to maxFields.
 func (p *parser) count(newField bool) {
 	if !newField {
 		return
 	}
-	if p.fields++; p.fields > MaxFields {
-		p.fail("the punnet has more than the limit of %d fields", MaxFields)
+	if p.fields++; p.fields > maxFields {
+		p.fail("the punnet has more than the limit of %d fields", maxFields)
 	}
 }
