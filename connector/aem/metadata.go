@@ -94,7 +94,7 @@ func (p Property) cell(r *etl.Record) (string, error) {
 //	/content/dam/brand/mark.png,7,Our mark,usage:web|usage:print
 //
 // During transform it rejects an asset with a value that the file cannot hold,
-// or with a path that the Bulk Importer would rename.
+// or with a path that the Bulk Importer would rename, or that itself starts with [DAM].
 type Metadata struct {
 	Store etl.Store
 	Key   string
@@ -145,6 +145,9 @@ func (m Metadata) validate() error {
 func checkPath(path etl.Path) error {
 	if len(path) == 0 {
 		return errors.New("the asset has no path; a rule must give it one")
+	}
+	if len(path) > 2 && path[0] == "content" && path[1] == "dam" {
+		return fmt.Errorf("the asset would lie in %[1]s%[1]s; leave %[1]s out of the rule's target, or lift a legacy folder of that name with \"%[1]s -> /\"", DAM)
 	}
 	for _, folder := range path[:len(path)-1] {
 		if FolderName(folder) != folder {

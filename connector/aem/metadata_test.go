@@ -65,12 +65,13 @@ func TestMetadataSpellsEachType(t *testing.T) {
 
 func TestMetadataRejectsDuringTransform(t *testing.T) {
 	for want, r := range map[string]*etl.Record{
-		`words: "a|b" holds a "|"`:          at(etltest.Record("1", "words", "a|b"), "a.png"),
-		"title: has several values":         at(etltest.Record("1", "title", "a", "title", "b"), "a.png"),
-		"convert it with transform.Parse":   at(etltest.Record("1", "when", "2021-03-04"), "a.png"),
-		`would rename the folder "Upper"`:   at(etltest.Record("1"), "Upper", "a.png"),
-		`would rename the file "100%.png"`:  at(etltest.Record("1"), "100%.png"),
-		"has no path; a rule must give it ": etltest.Record("1"),
+		`words: "a|b" holds a "|"`:              at(etltest.Record("1", "words", "a|b"), "a.png"),
+		"title: has several values":             at(etltest.Record("1", "title", "a", "title", "b"), "a.png"),
+		"convert it with transform.Parse":       at(etltest.Record("1", "when", "2021-03-04"), "a.png"),
+		`would rename the folder "Upper"`:       at(etltest.Record("1"), "Upper", "a.png"),
+		`would rename the file "100%.png"`:      at(etltest.Record("1"), "100%.png"),
+		"would lie in /content/dam/content/dam": at(etltest.Record("1"), "content", "dam", "a.png"),
+		"has no path; a rule must give it ":     etltest.Record("1"),
 	} {
 		got := etltest.Transform(t, etl.Entity{Name: "assets", Source: etltest.Source(r), Exports: []etl.Exporter{
 			aem.Metadata{Store: connector.Dir(t.TempDir()), Key: "metadata.csv", Properties: []aem.Property{
