@@ -117,3 +117,11 @@ func FuzzParseRules(f *testing.F) {
 		}
 	})
 }
+
+func TestRemoveWithASlashIsNoFolder(t *testing.T) {
+	for to, refused := range map[string]bool{"/REMOVE": true, "REMOVE/": true, "/Remove": false, "/REMOVE/later": false} {
+		if _, err := readRules(t, "rules.txt", "/a -> "+to); (err != nil) != refused {
+			t.Errorf("%s: got %v", to, err)
+		}
+	}
+}

@@ -94,6 +94,8 @@ func compile(source Rule) (r *rule, err error) {
 		return nil, errors.New("the old path is missing")
 	case r.To == "":
 		return nil, errors.New("the new path is missing; write a path or REMOVE")
+	case !r.remove && strings.Trim(r.To, "/ ") == "REMOVE":
+		return nil, fmt.Errorf("%q may be a removal or a folder; write REMOVE without a slash, or /Remove for the folder", r.To)
 	case !r.remove && !strings.Contains(r.To, "/"):
 		return nil, fmt.Errorf("%q is neither REMOVE nor a path, which starts with \"/\"", r.To)
 	case !r.remove:
