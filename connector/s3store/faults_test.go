@@ -228,6 +228,19 @@ func TestALostReplyEndsInTheObjectOrAClash(t *testing.T) {
 	}
 }
 
+func TestBytesThatMissTheirStoredChecksumHaveChanged(t *testing.T) {
+	s := mock(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("X-Amz-Checksum-Crc32", "AAAAAA==")
+		_, _ = io.WriteString(w, "rotten")
+	}).store()
+	body, _, err := s.Open(t.Context(), "a", 0)
+	must(t, err)
+	defer body.Close()
+	if _, err := io.ReadAll(body); !errors.Is(err, etl.ErrChanged) {
+		t.Errorf("got %v, want etl.ErrChanged", err)
+	}
+}
+
 func TestAnUploadThatLosesARaceStartsAgain(t *testing.T) {
 	var commits atomic.Int32
 	s := mock(t, func(w http.ResponseWriter, r *http.Request, fake http.Handler) {

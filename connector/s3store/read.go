@@ -2,6 +2,7 @@ package s3store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/waybill/waybill/etl"
 	"github.com/waybill/waybill/internal/cloudstore"
+	"github.com/waybill/waybill/internal/httpx"
 )
 
 // Stat implements [etl.Store].
@@ -72,8 +74,8 @@ func (s *Store) diagnose(ctx context.Context, key string, refusal error) error {
 	return err
 }
 
-// Open implements [etl.Store]. A read from the start fails at its end if the
-// bytes differ from a checksum that the service keeps for the whole object.
+// Open implements [etl.Store]. A read from the start ends in [etl.ErrChanged] if
+// the bytes differ from a checksum that the service keeps for the whole object.
 func (s *Store) Open(ctx context.Context, key string, offset int64) (io.ReadCloser, etl.Object, error) {
 	if offset == 0 {
 		return s.open(ctx, key, 0, nil)
@@ -111,7 +113,20 @@ func (s *Store) open(ctx context.Context, key string, offset int64, span *string
 	if out.ContentLength != nil {
 		object.Size = *out.ContentLength
 	}
-	return cloudstore.Download(out.Body, object, offset, aws.ToString(out.ContentRange))
+	return cloudstore.Download(checked{out.Body}, object, offset, aws.ToString(out.ContentRange))
+}
+
+var errDamaged = httpx.Meaning(errors.New("the object's bytes do not match the checksum that the service keeps for it"), etl.ErrChanged)
+
+// A checked body tells damaged bytes from a failure to read them.
+type checked struct{ io.ReadCloser }
+
+func (c checked) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	if err != nil && strings.HasPrefix(err.Error(), "checksum did not match") { // the SDK does not export the type
+		err = errDamaged
+	}
+	return n, err
 }
 
 func version(etag *string) string { return cloudstore.Version(aws.ToString(etag)) }
