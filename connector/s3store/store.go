@@ -121,6 +121,9 @@ func (s *Store) checkKey(key string) error {
 	case strings.ContainsFunc(key, isOutsideXML):
 		return errors.New("the key has a control character, which some servers change in their listings")
 	}
+	if s.folder != "" && cloudstore.CheckSegments(s.folder[:len(s.folder)-1]) != nil {
+		return errors.New(`the location's prefix has a segment that is empty, "." or ".."`)
+	}
 	return cloudstore.CheckSegments(key)
 }
 
