@@ -1,13 +1,17 @@
 package s3store_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/waybill/waybill/connector/connectortest"
 	"github.com/waybill/waybill/etl"
@@ -59,6 +63,25 @@ func TestPlainModeSuitsASnowball(t *testing.T) {
 			t.Errorf("%d bytes: got the evidence %q, %v; want size", size, evidence, err)
 		}
 	}
+}
+
+func TestAPlainWriteThatIsGivenUpKeepsTheOldObject(t *testing.T) {
+	b := mock(t, func(w http.ResponseWriter, r *http.Request, fake http.Handler) {
+		if r.Method == http.MethodPost && r.URL.Query().Has("uploads") { // a Snowball starts by deleting
+			fake.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(r.Context(), http.MethodDelete, r.URL.Path, nil))
+		}
+		fake.ServeHTTP(w, r)
+	})
+	b.Plain = true
+	s, data, givenUp := b.store(), calls.Noise(partSize+1), errors.New("given up")
+	opts := etl.PutOptions{Size: etl.UnknownSize, Replace: calls.MustPut(t, s, "a", []byte("old")).Version}
+	if _, _, err := s.Put(t.Context(), "a", io.MultiReader(bytes.NewReader(data), iotest.ErrReader(givenUp)), opts); !errors.Is(err, givenUp) {
+		t.Errorf("got %v, want the body's error", err)
+	}
+	calls.MustHold(t, s, "a", []byte("old"))
+	_, _, err := s.Put(t.Context(), "a", bytes.NewReader(data), opts)
+	must(t, err)
+	calls.MustHold(t, s, "a", data)
 }
 
 func TestAPlainListingThatCannotGoOnIsAnError(t *testing.T) {

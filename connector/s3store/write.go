@@ -52,6 +52,9 @@ func (s *Store) newWrite(key string, opts etl.PutOptions) (*write, error) {
 // request, with its SHA-256. A larger one is sent in parts, each with its
 // CRC-32C, and is aborted if it fails or is cancelled.
 func (s *Store) Put(ctx context.Context, key string, body io.Reader, opts etl.PutOptions) (etl.Object, etl.Evidence, error) {
+	if s.config.Plain && opts.Replace != "" && opts.Size < 0 {
+		return s.putSpooled(ctx, key, body, opts)
+	}
 	w, err := s.newWrite(key, opts)
 	if err != nil {
 		return etl.Object{}, "", err
