@@ -7,8 +7,10 @@ import (
 )
 
 var (
-	urlUser      = regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.-]*://)[^\s/?"]*@`)
-	urlQuery     = regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.-]*://[^\s?"]*)\?[^\s"]*`)
+	urlUser  = regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.-]*://)[^\s/?"]*@`)
+	urlQuery = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://[^\s?"]*\?[^\s"]*`)
+	// s3Location has a query that only says which server is meant.
+	s3Location   = regexp.MustCompile(`^s3://[^?]*\?endpoint=https?://[^?&#]*$`)
 	localAddress = regexp.MustCompile(`\S+:\d+->`)
 )
 
@@ -16,7 +18,7 @@ var (
 // and without the given secrets.
 func Text(text string, secrets ...string) string {
 	if strings.Contains(text, "://") {
-		text = urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "$1"), "$1")
+		text = urlQuery.ReplaceAllStringFunc(urlUser.ReplaceAllString(text, "$1"), withoutQuery)
 	}
 	for _, secret := range secrets {
 		if secret != "" {
@@ -24,6 +26,18 @@ func Text(text string, secrets ...string) string {
 		}
 	}
 	return text
+}
+
+// withoutQuery keeps a final colon, which is the message's and not the URL's.
+func withoutQuery(url string) string {
+	if s3Location.MatchString(url) {
+		return url
+	}
+	bare, query, _ := strings.Cut(url, "?")
+	if strings.HasSuffix(query, ":") {
+		return bare + ":"
+	}
+	return bare
 }
 
 // Error returns an error that wraps err, and whose text has passed [Text].

@@ -21,3 +21,16 @@ func TestErrorRemovesSecretsAndKeepsTheClass(t *testing.T) {
 		t.Errorf("got %q (transient: %v), want the transient %q", err, etl.IsTransient(err), want)
 	}
 }
+
+func TestTextKeepsWhatAMessageNeeds(t *testing.T) {
+	for text, want := range map[string]string{
+		"s3://b/p?endpoint=http://host:9000: no bucket":   "s3://b/p?endpoint=http://host:9000: no bucket",
+		"s3://b/p?endpoint=http://me:pw@host: no bucket":  "s3://b/p?endpoint=http://host: no bucket",
+		"s3://b/p?endpoint=http://host&key=k: no bucket":  "s3://b/p: no bucket",
+		"https://host/a?endpoint=https://x/secret: reset": "https://host/a: reset",
+	} {
+		if got := redact.Text(text); got != want {
+			t.Errorf("Text(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
