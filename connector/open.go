@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -34,6 +35,12 @@ func Open(location string, openers ...Opener) (etl.Store, error) {
 		return nil, errors.New("the location is empty; name a folder or a URL")
 	case match == nil && almostURL.MatchString(location):
 		return nil, errors.New(`the location is not quite a URL; start it like "s3://" or "sftp://", or with "./" if it is a folder`)
+	case location == "~" || strings.HasPrefix(location, "~/"): // no shell expands it in --to=~/files
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, fmt.Errorf("the location starts with ~: %w", err)
+		}
+		return Dir(home + location[1:]), nil
 	case match == nil:
 		return Dir(location), nil
 	}

@@ -18,7 +18,12 @@ func openTest(location string) (etl.Store, error) {
 }
 
 func TestOpenTellsFoldersFromURLs(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
 	for location, want := range map[string]string{
+		"~/export":               connector.Dir(filepath.Join(home, "export")).Location(),
+		"~export":                connector.Dir("~export").Location(),
 		"export":                 connector.Dir("export").Location(),
 		`C:\export`:              connector.Dir(`C:\export`).Location(),
 		"C://export":             connector.Dir("C://export").Location(),
