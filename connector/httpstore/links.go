@@ -18,8 +18,9 @@ import (
 )
 
 // Links returns src with the secrets taken out of its URLs, so that no dataset
-// or report holds them. In the named fields, each URL that has a query or a
-// password becomes a key of this store, made of a hash and the rest of the URL:
+// or report holds them. In the named fields and the keys of contents, each URL
+// that has a query or a password becomes a key of this store, made of a hash and
+// the rest of the URL:
 //
 //	https://cdn.example/a.jpg?sig=x  →  5c1f…@https://cdn.example/a.jpg
 //
@@ -57,7 +58,7 @@ func (l *linkSource) Records(ctx context.Context) iter.Seq2[*etl.Record, error] 
 					return
 				}
 				met, unmet = true, slices.DeleteFunc(unmet, r.Has)
-				l.hide(r, err != nil)
+				r = l.hide(r, err != nil)
 			}
 			if !yield(r, redact.Error(err)) {
 				return
@@ -70,7 +71,11 @@ func (l *linkSource) Records(ctx context.Context) iter.Seq2[*etl.Record, error] 
 }
 
 // hide replaces URLs by keys. In a faulty row, they may have slipped into any field.
-func (l *linkSource) hide(r *etl.Record, faulty bool) {
+func (l *linkSource) hide(r *etl.Record, faulty bool) *etl.Record {
+	r = r.Clone() // the source may yield the same record again
+	for i, c := range r.Contents {
+		r.Contents[i].Key = linkKey(c.Key)
+	}
 	for f := range r.Fields() {
 		named := slices.ContainsFunc(l.fields, func(name string) bool { return strings.EqualFold(name, f.Name) })
 		if !named && !faulty {
@@ -85,11 +90,17 @@ func (l *linkSource) hide(r *etl.Record, faulty bool) {
 			r.SetText(f.Name, hidden...)
 		}
 	}
+	return r
 }
 
 var (
 	userInfo  = regexp.MustCompile(`^([^/]*//)[^/]*@`)
 	linkStart = regexp.MustCompile(`^[0-9a-f]{32}@(?i:https?)://`)
+	// signed matches a URL with a password, or a parameter that is named like a secret.
+	signed = regexp.MustCompile(`(?i)^[^/]*//[^/?#]*:[^/?#]*@|\?(.*[&_-])?(sig|signature|[a-z]*token|secret|password|api_?key)=`)
+
+	errExposed = etl.Fatal(errors.New("a URL of the export holds a signature or a password, and so does the work folder now; " +
+		"wrap the source in the store's Links, which keeps them out, then run in a new work folder and delete this one"))
 )
 
 // bare returns a URL without what may be secret in it.
@@ -143,15 +154,25 @@ func (l *links) read(ctx context.Context, source *linkSource) error {
 		if _, ok := etl.OutcomeOf(err); !ok {
 			return err
 		}
-		for i := 0; i < len(source.fields) && r != nil; i++ {
-			for _, text := range r.Texts(source.fields[i]) {
-				if key := linkKey(text); key != text {
-					l.urls[strings.Clone(hashIn(key))] = strings.Clone(strings.TrimSpace(text))
-				}
+		if r == nil {
+			continue
+		}
+		for _, field := range source.fields {
+			for _, text := range r.Texts(field) {
+				l.learn(text)
 			}
+		}
+		for _, content := range r.Contents {
+			l.learn(content.Key)
 		}
 	}
 	return nil
+}
+
+func (l *links) learn(text string) {
+	if key := linkKey(text); key != text {
+		l.urls[strings.Clone(hashIn(key))] = strings.Clone(strings.TrimSpace(text))
+	}
 }
 
 func hashIn(key string) string { return key[:strings.IndexByte(key, '@')] }

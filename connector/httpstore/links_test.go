@@ -1,6 +1,7 @@
 package httpstore_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -69,5 +70,41 @@ func TestAnotherProcessOpensALinkWhileTheExportHasIt(t *testing.T) {
 	edited, _ := program("id=2&sig=b")
 	if got, err := read(t, edited, key); !errors.Is(err, etl.ErrChanged) {
 		t.Errorf("after the export changed: got %q, %v", got, err)
+	}
+}
+
+func TestASignedURLWithoutLinksStopsTheRun(t *testing.T) {
+	url := serve(t, func(http.ResponseWriter, *http.Request) {})
+	store := httpstore.New(httpstore.Config{Base: url})
+	for key, refused := range map[string]bool{
+		url + "/a?sv=1&sig=SECRET":                    true,
+		url + "/a?X-Amz-Signature=SECRET":             true,
+		url + "/a?accessToken=SECRET":                 true,
+		strings.Replace(url, "//", "//me:SECRET@", 1): true,
+		url + "/a@2x.png?id=7&design=sig":             false,
+		"a?sig=1":                                     false,
+	} {
+		_, err := read(t, store, key)
+		text := fmt.Sprint(err)
+		if (err != nil) != refused || refused && (!etl.IsFatal(err) || !strings.Contains(text, "Links") || strings.Contains(text, "SECRET")) {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
+func TestLinksHideTheKeyOfAContent(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.RawQuery) })
+	store := httpstore.New(httpstore.Config{Base: url})
+	asset := &etl.Record{ID: "1", Contents: []etl.Content{{Store: store.Location(), Key: url + "/a?sig=SECRET"}}}
+	source := etl.PageFunc(func(context.Context, string) ([]*etl.Record, string, error) { return []*etl.Record{asset}, "", nil })
+	var key string
+	for r, err := range store.Links(source).Records(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		key = r.Contents[0].Key
+	}
+	if got, err := read(t, store, key); got != "sig=SECRET" || strings.Contains(key, "SECRET") {
+		t.Errorf("the key %q gave %q, %v", key, got, err)
 	}
 }

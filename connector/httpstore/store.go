@@ -40,7 +40,7 @@ type Config struct {
 // A Store is a web server as an [etl.Store].
 //
 // A key that starts with "http://" or "https://" is a full URL, and is sent as
-// it is; see [Store.Links] for those that are signed. Any other is a path below
+// it is; one that is signed must come through [Store.Links]. Any other is a path below
 // the base, which the store escapes. A file's version is its strong ETag, or
 // else its Last-Modified.
 type Store struct {
@@ -149,6 +149,9 @@ func (s *Store) Close() error {
 func (s *Store) url(ctx context.Context, key string) (*url.URL, error) {
 	if s.invalid != nil {
 		return nil, etl.Fatal(s.invalid)
+	}
+	if isURL(key) && signed.MatchString(key) {
+		return nil, errExposed
 	}
 	key, err := s.links.expand(ctx, key)
 	if err != nil {

@@ -195,7 +195,7 @@ func TestRefusalsAreClassifiedAndHoldNoQuery(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			url := serve(t, tt.handler)
 			store := httpstore.New(httpstore.Config{Base: url + "?sig=SECRET"})
-			for _, key := range []string{"a.jpg", url + "/a b.jpg?x=1 2&sig=SECRET"} {
+			for _, key := range []string{"a.jpg", url + "/a b.jpg?x=1 2&id=SECRET"} {
 				if _, err := read(t, store, key); !tt.want(err) || strings.Contains(err.Error(), "SECRET") {
 					t.Errorf("%s: got %v", key, err)
 				}
