@@ -3,6 +3,7 @@ package connectortest_test
 // The sink and the exporter of docs/connectors.md.
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,11 +29,8 @@ func (c Catalogue) Location() string { return strings.TrimRight(c.URL, "/") }
 func (c Catalogue) Repeatable() bool { return true }
 
 func (c Catalogue) Write(ctx context.Context, item *etl.Item) (etl.Receipt, error) {
-	version := "" // create only
-	if item.Previous != nil {
-		version = item.Previous.Version
-	}
-	version, err := c.call(ctx, http.MethodPut, item.ID, version, item.Get("title"))
+	previous := cmp.Or(item.Previous, &etl.Receipt{}) // to this service, no version means "create only"
+	version, err := c.call(ctx, http.MethodPut, item.ID, previous.Version, item.Get("title"))
 	return etl.Receipt{ID: item.ID, Version: version}, err
 }
 
