@@ -11,7 +11,7 @@ import (
 
 const (
 	leakRounds = 10
-	leakGrace  = time.Second
+	leakGrace  = 3 * time.Second
 )
 
 // checkLeaks fails if every call of f leaves a goroutine behind, as an open

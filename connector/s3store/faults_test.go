@@ -257,10 +257,11 @@ func TestAnUploadThatLosesARaceStartsAgain(t *testing.T) {
 }
 
 func TestASilentCopyDoesNotStall(t *testing.T) {
-	const stall = 200 * time.Millisecond
+	t.Parallel()
+	const stall = time.Second
 	s := mock(t, func(w http.ResponseWriter, r *http.Request, fake http.Handler) {
 		if r.Header.Get("X-Amz-Copy-Source") != "" {
-			time.Sleep(3 * stall)
+			time.Sleep(stall * 3 / 2)
 		}
 		fake.ServeHTTP(w, r)
 	}).store()

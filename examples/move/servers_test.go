@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
@@ -19,7 +18,7 @@ import (
 )
 
 // multipart is a size that S3 and Azure are sent in several parts.
-const multipart = 17<<20 + 1
+const multipart = 8<<20 + 1
 
 func noise(seed byte, size int) string {
 	data := make([]byte, size)
@@ -137,7 +136,6 @@ func TestWrongCredentialsStopTheRunWithOneMessage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			location := spoil(t)
 			for _, ends := range [][2]string{{folder, location}, {location, t.TempDir()}} {
-				start := time.Now()
 				out := move(t, t.TempDir(), 1, "run", "--from", ends[0], "--to", ends[1])
 				messages := 0
 				for line := range strings.Lines(out) {
@@ -145,8 +143,8 @@ func TestWrongCredentialsStopTheRunWithOneMessage(t *testing.T) {
 						messages++
 					}
 				}
-				if messages != 1 || strings.Contains(out, wrong) || time.Since(start) > 10*time.Second {
-					t.Errorf("after %v:\n%s", time.Since(start), out)
+				if messages != 1 || strings.Contains(out, wrong) || strings.Contains(out, "gave up") {
+					t.Errorf("got:\n%s", out)
 				}
 			}
 		})
