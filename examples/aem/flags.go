@@ -2,13 +2,10 @@ package main
 
 import (
 	"flag"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/waybill/waybill/connector"
 	"github.com/waybill/waybill/connector/azurestore"
+	"github.com/waybill/waybill/connector/csvfile"
 	"github.com/waybill/waybill/connector/httpstore"
 	"github.com/waybill/waybill/connector/s3store"
 	"github.com/waybill/waybill/connector/sftpstore"
@@ -25,27 +22,17 @@ var (
 
 // These settle what an export can leave in doubt.
 var (
-	encoding = flag.String("encoding", "", "the `name` of the CSV files' Encoding, such as windows-1252 (rule files are always Unicode)")
-	root     = flag.String("root", "", "the parent `id` that marks a Root, such as 0 or NULL")
-	order    = choice("date-order", "the Order of a date such as 03/04/2021", map[string]transform.Order{
-		"DayFirst": transform.DayFirst, "MonthFirst": transform.MonthFirst,
-	})
-	epoch = choice("date-epoch", "the Epoch of a date that is only a number", map[string]transform.Epoch{
-		"Excel1900": transform.Excel1900, "Excel1904": transform.Excel1904, "UnixSeconds": transform.UnixSeconds, "UnixMillis": transform.UnixMillis,
-	})
+	encoding, root, layout string
+	totals                 csvfile.Totals
+	order                  transform.Order
+	epoch                  transform.Epoch
 )
 
-// choice defines a flag that takes one of the names, in any letter case.
-func choice[T any](name, usage string, values map[string]T) *T {
-	chosen, names := new(T), strings.Join(slices.Sorted(maps.Keys(values)), ", ")
-	flag.Func(name, usage+": "+names, func(given string) error {
-		for name, value := range values {
-			if strings.EqualFold(name, given) {
-				*chosen = value
-				return nil
-			}
-		}
-		return fmt.Errorf("choose from %s", names)
-	})
-	return chosen
+func defineFlags() {
+	flag.StringVar(&encoding, "encoding", "", "the `name` of the CSV files' Encoding, such as windows-1252 (rule files are always Unicode)")
+	flag.Func("totals", "the `action` for rows that look like Totals: reject (default), exclude or keep", totals.Set)
+	flag.StringVar(&root, "root", "", "the parent `id` that marks a Root, such as 0 or NULL")
+	flag.Func("order", "the `Order` of dates such as 03/04/2021: DayFirst or MonthFirst", order.Set)
+	flag.Func("epoch", "the `Epoch` of dates that are numbers: Excel1900, Excel1904, UnixSeconds or UnixMillis", epoch.Set)
+	flag.StringVar(&layout, "layout", "", "the `Layout` of other dates, as Go spells 2 January 2006: 02.01.06")
 }

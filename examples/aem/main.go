@@ -13,12 +13,15 @@ import (
 	"github.com/waybill/waybill/transform"
 )
 
-func main() { cli.Main(migration) }
+func main() {
+	defineFlags()
+	cli.Main(migration)
+}
 
 func migration(env cli.Env) (*etl.Migration, error) {
 	export := orSample(*legacy)
 	table := func(key string, columns ...string) csvfile.Source {
-		return csvfile.Source{Store: export, Key: key, ID: "id", Columns: columns, Encoding: *encoding}
+		return csvfile.Source{Store: export, Key: key, ID: "id", Columns: columns, Encoding: encoding, Totals: totals}
 	}
 	columns := []string{"folder_id", "filename", "title", "created", "status", "keywords", "category_ids"}
 	assets := table("metadata-legacy.csv", columns...)
@@ -31,7 +34,7 @@ func migration(env cli.Env) (*etl.Migration, error) {
 		Name:   "folders",
 		Source: table("folders-legacy.csv", "parent_id", "name"),
 		Rules: []etl.Rule{
-			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name", Root: *root}),
+			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name", Root: root}),
 			etl.Named("new path", hierarchy.Rewrite{Store: export, Key: "folder-rules.txt", Optional: true, Clean: aem.FolderName}),
 		},
 		Exports: []etl.Exporter{hierarchy.Mapping{Store: env.Out, Key: "folders-mapping.csv", Column: "AEM Path", Root: aem.DAM}},
@@ -39,7 +42,7 @@ func migration(env cli.Env) (*etl.Migration, error) {
 		Name:   "tags",
 		Source: table("taxonomy-legacy.csv", "parent_id", "name"),
 		Rules: []etl.Rule{
-			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name", Root: *root}),
+			etl.Named("legacy path", hierarchy.Flatten{Parent: "parent_id", Name: "name", Root: root}),
 			etl.Named("new path", hierarchy.Rewrite{Store: export, Key: "taxonomy-rules.txt", Optional: true, Clean: aem.TagName}),
 		},
 		Exports: []etl.Exporter{
@@ -58,7 +61,7 @@ func migration(env cli.Env) (*etl.Migration, error) {
 			etl.Named("drop expired", transform.ExcludeIf("status", "expired")),
 			etl.Named("folder", hierarchy.Place{From: "folders", Folder: "folder_id", Name: "filename"}),
 			etl.Named("title", transform.Tidy("title")),
-			etl.Named("date", transform.Parse{Field: "created", Kind: etl.KindInstant, Order: *order, Epoch: *epoch}),
+			etl.Named("date", transform.Parse{Field: "created", Kind: etl.KindInstant, Order: order, Epoch: epoch, Layout: layout}),
 			etl.Named("keywords", transform.Split("keywords", "|")),
 			etl.Named("categories", transform.Split("category_ids", "|")),
 			etl.Named("tags", hierarchy.Link{From: "tags", Categories: "category_ids", Into: "tags", Spell: aem.TagID}),

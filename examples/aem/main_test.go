@@ -219,7 +219,7 @@ func TestFlagsSettleWhatTheExportLeavesInDoubt(t *testing.T) {
 	}
 	args := []string{"run", "--export", "export", "--encoding", "windows-1252"}
 	s.aem(1, args[:3]...)
-	for _, next := range [][]string{{"--root", "0"}, {"--date-order", "dayfirst"}, {"--date-epoch", "Excel1900"}} {
+	for _, next := range [][]string{{"--root", "0"}, {"--order", "dayfirst"}, {"--epoch", "Excel1900"}} {
 		if out := s.aem(3, args...); !strings.Contains(out, next[0]+" sets ") {
 			t.Errorf("the output does not lead to %s:\n%s", next[0], out)
 		}
@@ -230,7 +230,7 @@ func TestFlagsSettleWhatTheExportLeavesInDoubt(t *testing.T) {
 	if got := s.read("aem-target/metadata.csv"); !strings.HasSuffix(got, want) {
 		t.Errorf("got\n%s", got)
 	}
-	s.aem(2, "run", "--date-order", "dmy")
+	s.aem(2, "run", "--order", "dmy")
 }
 
 func TestBinariesCanComeFromAWebServer(t *testing.T) {
