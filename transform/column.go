@@ -41,9 +41,7 @@ func (s Schema) newColumn(f Field, earlier []*column) (*column, error) {
 	c := &column{Field: f}
 	c.From = cmp.Or(f.From, f.Name)
 	var err error
-	c.converter, err = newConverter(Parse{
-		Field: c.From, Kind: f.Kind, Decimal: s.Decimal, Order: s.Order, Epoch: s.Epoch, Layout: s.Layout, Zone: s.Zone,
-	})
+	c.converter, err = newConverter(s.parse(c.From, f.Kind))
 	if err != nil {
 		return nil, err
 	}

@@ -85,6 +85,9 @@ func (s Schema) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 	if len(s.Fields) == 0 {
 		return nil, errors.New("Schema: it has no fields")
 	}
+	if _, err := newConverter(s.parse("", etl.KindText)); err != nil {
+		return nil, fmt.Errorf("Schema: %w", err)
+	}
 	var columns []*column
 	var converters []*converter
 	var required, optional []string
@@ -106,6 +109,11 @@ func (s Schema) Prepare(ctx context.Context, scope etl.Scope) (etl.Transformer, 
 	t := &schemaStep{columns: columns, unfed: required}
 	t.roll = newRoll(optional, t.apply)
 	return safeguard{t}, nil
+}
+
+// parse returns the rule that converts one field by the schema's settings.
+func (s Schema) parse(field string, kind etl.Kind) Parse {
+	return Parse{Field: field, Kind: kind, Decimal: s.Decimal, Order: s.Order, Epoch: s.Epoch, Layout: s.Layout, Zone: s.Zone}
 }
 
 // patience is how many records a schema sees before it takes a field for unfed.

@@ -167,6 +167,7 @@ func TestWrongSettingsStopTheStage(t *testing.T) {
 		"for SetPath only":         transform.Format("a", "{b...}"),
 		"{.Id} is none of":         transform.SetPath("{.Id}"),
 		"Parse: set Decimal to":    transform.Parse{Field: "a", Decimal: ';'},
+		"Schema: set Decimal to":   transform.Schema{Fields: fields{{Name: "a"}}, Decimal: ';'},
 		"has no year":              transform.Parse{Field: "a", Layout: "dd/mm/yyyy"},
 		"either From or Store":     transform.Attach{},
 		"nowhere":                  transform.Lookup{From: "nowhere"},
