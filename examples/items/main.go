@@ -43,6 +43,7 @@ func main() {
 	// These settle what a file leaves in doubt.
 	flag.StringVar(&rows.Encoding, "encoding", "", "the `name` of the input's Encoding, such as windows-1252")
 	flag.Func("totals", "the `action` for rows that look like Totals: reject (default), exclude or keep", rows.Totals.Set)
+	flag.BoolVar(&rows.PadShortRows, "pad-short-rows", false, "PadShortRows with empty values")
 	flag.Func("decimal", "the Decimal `mark` of prices: . or ,", func(mark string) error {
 		schema.Decimal, _ = utf8.DecodeRuneInString(mark)
 		return nil

@@ -97,12 +97,12 @@ func TestSampleLoadsChangesAndRollsBack(t *testing.T) {
 }
 
 func TestFlagsSettleWhatTheFileLeavesInDoubt(t *testing.T) {
-	s, rows := newSite(t), "1,Caf\xe9,I,\"1,250\",,03.04.2021\n2,Nut,I,1.250,,44259\n3,Pin,I,2,,05.06.21\nTotal,,,3,,\n"
+	s, rows := newSite(t), "1,Caf\xe9,I,\"1,250\",,03.04.2021\n2,Nut,I,1.250,,44259\n3,Pin,I,2,,05.06.21\n4,Peg,I,3\nTotal,,,3,,\n"
 	s.mentions(s.run("run", rows, 1), "Encoding")
-	s.mentions(s.run("run --encoding windows-1252", rows, 3), "set Decimal", "set Order", "set Epoch", "set Layout", "set Totals")
+	s.mentions(s.run("run --encoding windows-1252", rows, 3), "set Decimal", "set Order", "set Epoch", "set Layout", "set Totals", "PadShortRows")
 	s.mentions(s.run("run --order sideways", rows, 2), "DayFirst, MonthFirst")
-	s.run("run --refresh --encoding windows-1252 --totals exclude --decimal , --order day-first --epoch Excel1900 --layout 02.01.06", rows, 0)
-	s.expect(everything, "1|Café|CAFÉ|Item|2021-04-03|ea|1.250; 2|Nut|NUT|Item|2021-03-04|ea|1250; 3|Pin|PIN|Item|2021-06-05|ea|2")
+	s.run("run --refresh --encoding windows-1252 --totals exclude --pad-short-rows --decimal , --order day-first --epoch Excel1900 --layout 02.01.06", rows, 0)
+	s.expect(everything, "1|Café|CAFÉ|Item|2021-04-03|ea|1.250; 2|Nut|NUT|Item|2021-03-04|ea|1250; 3|Pin|PIN|Item|2021-06-05|ea|2; 4|Peg|PEG|Item|ea|3")
 }
 
 // The five ways in which ERP import tools fail their users.
