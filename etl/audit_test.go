@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -298,4 +299,36 @@ func TestTheVerdictFollowsAWaiverThatLapsesWithItsRule(t *testing.T) {
 	s.rules = []etl.Rule{etl.Func("another", reject)}
 	s.do(run)
 	s.expect("incomplete", counts{Rejected: 1})
+}
+
+// An attesting store vouches for each write, and can refuse to be read.
+type attesting struct {
+	connector.Dir
+	refusal error
+}
+
+func (s *attesting) Put(ctx context.Context, key string, body io.Reader, opts etl.PutOptions) (etl.Object, etl.Evidence, error) {
+	object, _, err := s.Dir.Put(ctx, key, body, opts)
+	return object, etl.EvidenceService, err
+}
+
+func (s *attesting) Open(ctx context.Context, key string, offset int64) (io.ReadCloser, etl.Object, error) {
+	if s.refusal != nil {
+		return nil, etl.Object{}, s.refusal
+	}
+	return s.Dir.Open(ctx, key, offset)
+}
+
+func TestOnlyReadingClearsWhatADeepVerifyCouldNotRead(t *testing.T) {
+	from, to := t.TempDir(), &attesting{connector.Dir(t.TempDir()), errors.New("unreadable")}
+	files{"a": "1"}.writeTo(t, from)
+	w := begin(t, etl.Entity{Name: "files", Source: connector.Files{Store: connector.Dir(from)}, Sink: connector.Sink{Store: to}})
+	must(t, run(t.Context(), w))
+	equal(t, "evidence", status(t, w).Verification.Evidence, map[etl.Evidence]int64{etl.EvidenceService: 1})
+	must(t, errors.Join(w.Verify(t.Context(), etl.VerifyOptions{Deep: true}), verify(t.Context(), w)))
+	expect(t, w, "loaded, unverified", counts{Loaded: 1})
+	to.refusal = nil
+	must(t, verify(t.Context(), w))
+	expect(t, w, "complete", counts{Loaded: 1})
+	equal(t, "evidence", status(t, w).Verification.Evidence, map[etl.Evidence]int64{etl.EvidenceReadback: 1})
 }

@@ -30,7 +30,7 @@ type Event struct {
 	// Kind is one of intent, loaded, failed, stopped, missing, changed,
 	// removing and removed.
 	Kind string
-	// Reason is set for a failure, and Retries are the passing errors before the outcome.
+	// Reason is set for a failure and a removal, and Retries are the passing errors before the outcome.
 	Reason  string
 	Retries []string
 	// Receipt is set if the record was loaded.
@@ -132,6 +132,7 @@ func (w *Work) events(entity, id string) (events []Event, _ error) {
 		if err != nil {
 			return nil, err
 		}
+		var held []string
 		for _, h := range history {
 			s, err := stateOf(h)
 			if err != nil {
@@ -141,7 +142,10 @@ func (w *Work) events(entity, id string) (events []Event, _ error) {
 			if h.Kind == eventLoaded {
 				e.Receipt = s.Receipt
 			}
-			events = append(events, e)
+			if gone := slices.DeleteFunc(held, func(key string) bool { return slices.Contains(s.keys(), key) }); h.Kind == eventRemoved && len(gone) > 0 {
+				e.Reason = fmt.Sprintf("no longer holds %q", gone)
+			}
+			events, held = append(events, e), s.keys()
 		}
 	}
 	return events, nil

@@ -9,7 +9,8 @@ import (
 // An Exporter makes one whole file from an entity's records, such as a
 // metadata sheet or a mapping. The engine publishes the file like any other
 // object: atomically, with a receipt, and never over a file that is not ours.
-// An exporter that cannot hold every value is also a [Checker].
+// An exporter that cannot hold every value is also a [Checker], and one that
+// needs certain fields a [FieldChecker].
 type Exporter interface {
 	// Target returns where the file goes. The store must be a [WritableStore].
 	Target() (store Store, key string)

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"iter"
 	"strings"
 
@@ -29,7 +30,8 @@ type extraction struct {
 	out      *dataset.Builder
 	encoder  *encoder
 	entities []storedEntity
-	last     int64 // the last record's seq
+	last     int64           // the last record's seq
+	repeats  map[string]bool // the entities that may have an ID twice
 }
 
 // extract refuses a changed source if frozen is set.
@@ -42,7 +44,7 @@ func (w *Work) extract(ctx context.Context, frozen bool) error {
 		return err
 	}
 	defer out.Discard()
-	x := &extraction{Work: w, out: out, encoder: newEncoder()}
+	x := &extraction{Work: w, out: out, encoder: newEncoder(), repeats: map[string]bool{}}
 	sum := sha256.New()
 	for _, e := range w.migration.Entities {
 		stored, err := x.read(ctx, e)
@@ -90,9 +92,13 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 	if paged, ok := e.Source.(PagedSource); ok {
 		records = func(ctx context.Context) iter.Seq2[*Record, error] { return x.resumed(e.Name, paged).Records(ctx) }
 	}
-	in := intake{writer: newWriter(ctx, x.out, stored.Entity), encoder: x.encoder}
+	own := x.ownPlaces()
+	in := intake{writer: newWriter(ctx, x.out, stored.Entity), encoder: x.encoder, ids: sieve{seed: maphash.MakeSeed()}}
 	err := in.close(guard(func() error {
 		for r, err := range records(ctx) {
+			if own.leavesOut(ctx, r) {
+				continue
+			}
 			if err := in.add(r, err); err != nil {
 				return err
 			}
@@ -101,6 +107,7 @@ func (x *extraction) read(ctx context.Context, e Entity) (storedEntity, error) {
 		return cmp.Or(ctx.Err(), in.flush()) // a source may take cancellation for its end
 	}))
 	x.last += in.count
+	x.repeats[e.Name] = in.ids.mayRepeat()
 	stored.Last, stored.Digest = x.last, in.digest(x.encoder)
 	if stored.Records = stored.Last - stored.First + 1; stored.Records == 0 {
 		Warn(ctx, "the source has no records")
@@ -116,6 +123,7 @@ type intake struct {
 	block   *block // nil until it has a record
 	count   int64
 	fields  fieldCounter
+	ids     sieve
 }
 
 // add stores one record, with the error that the source gave beside it.
@@ -138,6 +146,7 @@ func (in *intake) add(r *Record, problem error) error {
 	b, i, l := in.block, len(in.block.IDs), in.encoder.layoutOf(r)
 	b.add(r, l, nil)
 	b.IDs = append(b.IDs, r.ID)
+	in.ids.add(r.ID)
 	if problem == nil {
 		if outcome, problem = Rejected, checkText(r, b.body(i)); strings.TrimSpace(r.ID) == "" {
 			problem = errors.New("the record has no ID")
@@ -183,39 +192,6 @@ func (x *extraction) seal(digest string) error {
 		return err
 	}
 	return x.folder.SealExtraction(x.out)
-}
-
-// rejectDuplicates rejects every record that shares its ID, since nothing tells which is right.
-func (x *extraction) rejectDuplicates(e storedEntity) error {
-	written := volume{Records: &x.out.Records, decoder: x.encoder.decoder()}
-	for dup, err := range flatten(x.out.Duplicates(e.Entity)) {
-		if err != nil {
-			return err
-		}
-		seqs, err := x.out.Find(e.Entity, dup.ID)
-		if err != nil {
-			return err
-		}
-		var places []string
-		for _, seq := range seqs[:min(len(seqs), maxNamed)] {
-			r, err := written.at(e, seq)
-			if err != nil {
-				return err
-			}
-			if r.Origin == (Origin{}) {
-				r.Origin.Line = int(seq - e.First + 1)
-			}
-			places = append(places, r.Origin.String())
-		}
-		if dup.Count > maxNamed {
-			places = append(places, "and more")
-		}
-		reason := fmt.Sprintf("%d records have the ID %q: %s", dup.Count, dup.ID, strings.Join(places, ", "))
-		if err := x.out.RejectID(e.Entity, dup.ID, bySource, reason); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addEntity counts an entity's outcomes, and records it with its summary.

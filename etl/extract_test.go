@@ -178,3 +178,13 @@ func TestAnyRecordSurvivesBothDatasets(t *testing.T) {
 		equal(t, "records", got, want)
 	}
 }
+
+func TestAListingLeavesOutTheMigrationsOwnFiles(t *testing.T) {
+	s := newSite(t, files{"a": "1", "to-do": "2"})
+	s.work, s.index = filepath.Join(s.from, "work"), true
+	s.aim(filepath.Join(s.from, "to"))
+	s.do(run, run)
+	s.holds(files{"a": "1", "to-do": "2", "index.csv": "key\na\nto-do\n"})
+	s.expect("complete", counts{Loaded: 2})
+	s.look(func(w *etl.Work) { says(t, status(t, w).Entities[0].Warnings[0], "left out", "work") })
+}

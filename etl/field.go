@@ -31,7 +31,12 @@ func (f Field) Value(i int) Value {
 func (f Field) Values() []Value { return f.cell.values() }
 
 // Join returns the values as text, with sep between them.
-func (f Field) Join(sep string) string { return f.cell.join(sep) }
+func (f Field) Join(sep string) string {
+	if f.cell.list == nil {
+		return f.cell.text
+	}
+	return joinValues(*f.cell.list, sep)
+}
 
 // A cell holds a field's values, and is immutable. One text, by far the
 // commonest case, needs no list.
@@ -69,12 +74,9 @@ func (c cell) values() []Value {
 	return append([]Value(nil), *c.list...)
 }
 
-func (c cell) join(sep string) string {
-	if c.list == nil {
-		return c.text
-	}
+func joinValues(values []Value, sep string) string {
 	texts := make([]string, 0, 8)
-	for _, v := range *c.list {
+	for _, v := range values {
 		texts = append(texts, v.text)
 	}
 	return strings.Join(texts, sep)

@@ -67,7 +67,7 @@ func (w *Work) lastVerification() (v *Verification, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := w.ledger.LastVerification(ls.identity())
+	last, err := w.ledger.LastVerification(ls.identity(), false)
 	if err != nil || last.Basis == "" {
 		return nil, err
 	}
@@ -91,4 +91,16 @@ func (w *Work) Findings(context.Context) iter.Seq2[Finding, error] {
 	return flatten(mapPages(w.ledger.Findings(v.Job), func(f dataset.Finding) (Finding, error) {
 		return Finding{FindingKind(f.Kind), f.Location, f.Key, f.Entity, f.ID, f.Detail}, nil
 	}))
+}
+
+// deepIsDue reports whether a deep verification could not read everything.
+// Only another can clear that, as any other would take the store's word.
+func (w *Work) deepIsDue(ls lanes) (bool, error) {
+	last, err := w.ledger.LastVerification(ls.identity(), true)
+	if err != nil || last.Basis == "" {
+		return false, err
+	}
+	var v Verification
+	err = json.Unmarshal([]byte(last.Summary), &v)
+	return v.Deep && v.Findings[FindingUnreadable] > 0, err
 }

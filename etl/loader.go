@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/waybill/waybill/internal/dataset"
 )
@@ -129,22 +128,8 @@ func (ld *loader) taskFor(id, digest string, s state) *task {
 func (ld *loader) slotFor(s state, f File) slot {
 	sl := s.slot(f.Key)
 	sl.fill(f)
-	sl.InSource = ld.opts.Overwrite && ld.inSource(f.Key)
+	sl.InSource = ld.opts.Overwrite && ld.inSource(addressOf(ld.lane.Location, f.Key))
 	return sl
-}
-
-// inSource reports whether a key of the lane lies where the migration reads.
-func (ld *loader) inSource(key string) bool {
-	slashed := func(location, key string) string { return strings.ReplaceAll(location, `\`, "/") + "/" + key }
-	full := slashed(ld.lane.Location, key)
-	for location := range ld.stores {
-		if strings.HasPrefix(full, slashed(location, "")) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(slices.Concat(ld.base.entities, ld.plan.entities), func(e storedEntity) bool {
-		return slices.ContainsFunc(e.Inputs, func(in Input) bool { return slashed(in.Store, in.Key) == full })
-	})
 }
 
 // plannedFiles returns a task's files, which must be those that were reviewed.

@@ -137,7 +137,7 @@ func (sl *slot) reconcile(ctx context.Context, store WritableStore, item *Item) 
 		return *sl.Prior, nil
 	}
 	w := &witness{store: store, sources: item.stores, found: *sl.Found}
-	owner, err := w.owner(ctx, sl, item.InDoubt)
+	owner, err := w.ownerForReplacing(ctx, sl, item.InDoubt)
 	if err != nil {
 		return Placed{}, err
 	}

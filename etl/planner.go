@@ -22,15 +22,7 @@ type planner struct {
 }
 
 func (t *transformation) newPlanner(e Entity, stored storedEntity) *planner {
-	p := &planner{transformation: t, entity: e, stored: stored}
-	if c, ok := e.Sink.(Checker); ok {
-		p.checkers = append(p.checkers, c)
-	}
-	for _, x := range e.Exports {
-		if c, ok := x.(Checker); ok {
-			p.checkers = append(p.checkers, c)
-		}
-	}
+	p := &planner{transformation: t, entity: e, stored: stored, checkers: outletsAs[Checker](e)}
 	switch s := e.Sink.(type) {
 	case ObjectSink:
 		p.place = t.placeAt(s.Location(), traitsOf(s.Target()))
@@ -131,6 +123,31 @@ func (p *planner) reject(rows []dataset.Row) error {
 	for i := range rows {
 		rows[i].Outcome, rows[i].Rule = string(Rejected), byTarget
 	}
-	hashOutcomes(p.writer.sum, p.stored.Entity, rows)
+	hashOutcomes(p.writer.outcomes, p.stored.Entity, rows)
 	return p.out.Drop(rows)
+}
+
+// outletsAs returns those of an entity's sink and exports that have an ability.
+func outletsAs[T any](e Entity) (able []T) {
+	if outlet, ok := e.Sink.(T); ok {
+		able = append(able, outlet)
+	}
+	for _, x := range e.Exports {
+		if outlet, ok := x.(T); ok {
+			able = append(able, outlet)
+		}
+	}
+	return able
+}
+
+func checkFields(e Entity, s Summary) error {
+	for _, c := range outletsAs[FieldChecker](e) {
+		if s.planned() == 0 {
+			break
+		}
+		if err := guard(func() error { return c.CheckFields(s.fieldNames()) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -120,7 +120,7 @@ func Row(id string, names, texts []string) *Record {
 
 // Get returns a field as text, with "|" between several values.
 // It returns "" if the field is absent.
-func (r *Record) Get(name string) string { return r.read(name).join("|") }
+func (r *Record) Get(name string) string { return r.Field(name).Join("|") }
 
 // Values returns a copy of a field's values.
 func (r *Record) Values(name string) []Value { return r.read(name).values() }

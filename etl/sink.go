@@ -8,7 +8,7 @@ import (
 
 // A Sink writes records to a target, one at a time. The engine adds retries,
 // concurrency and bookkeeping. A sink can do more by being a [Checker],
-// [Claimer], [Prober], [Preflighter], [Repeater], [BatchSink], [Verifier],
+// [FieldChecker], [Claimer], [Prober], [Preflighter], [Repeater], [BatchSink], [Verifier],
 // [Undoer], [BatchUndoer], [Describer] or [ObjectSink].
 type Sink interface {
 	// Location identifies the target. Receipts belong to it, so it must be the

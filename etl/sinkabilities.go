@@ -20,6 +20,13 @@ type Checker interface {
 	Check(r *Record) error
 }
 
+// A FieldChecker is a [Sink] or an [Exporter] that needs certain fields.
+type FieldChecker interface {
+	// CheckFields gets the names of all fields of an entity's planned records,
+	// if it has any. An error stops transform, before anything is loaded.
+	CheckFields(fields []string) error
+}
+
 // A Claimer is a [Sink] whose target has room for one record under each key,
 // such as a table's natural key. Transform rejects records that claim the same.
 type Claimer interface {

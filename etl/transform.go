@@ -102,6 +102,8 @@ func (t *transformation) entity(ctx context.Context, e Entity) (storedEntity, er
 		return stored, err
 	}
 	stored.Digest = plan.writer.digest(t.encoder)
-	err := addEntity(t.out, &stored)
-	return stored, err
+	if err := addEntity(t.out, &stored); err != nil {
+		return stored, err
+	}
+	return stored, checkFields(e, stored.storedSummary.Summary)
 }

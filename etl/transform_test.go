@@ -202,3 +202,13 @@ func TestOpenNamesTheMistakesOfAProgram(t *testing.T) {
 		fails(t, err, want)
 	}
 }
+
+type needsTitle struct{ etl.ExporterFunc }
+
+func (needsTitle) CheckFields(fields []string) error { return fmt.Errorf("no title among %q", fields) }
+
+func TestAFieldThatAnExportLacksStopsTheTransformation(t *testing.T) {
+	export := needsTitle{etl.ExporterFunc{Store: connector.Dir(t.TempDir()), Key: "out"}}
+	w := begin(t, etl.Entity{Name: "rows", Source: rows(1), Exports: []etl.Exporter{export}})
+	fails(t, run(t.Context(), w), `transform rows: no title among ["id" "name"]`)
+}

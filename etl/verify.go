@@ -18,6 +18,7 @@ import (
 // VerifyOptions are the choices for [Work.Verify].
 type VerifyOptions struct {
 	// Deep reads every object back, even those that the store attests.
+	// It is implied after a deep verification that could not read everything.
 	Deep bool
 }
 
@@ -55,6 +56,11 @@ func (w *Work) verify(ctx context.Context, opts VerifyOptions) error {
 	if err := w.needPlan(); err != nil {
 		return err
 	}
+	due, err := w.deepIsDue(ls)
+	if err != nil {
+		return err
+	}
+	opts.Deep = opts.Deep || due
 	var seals errgroup.Group
 	seals.Go(func() error { return checkSeals(w.ext, w.plan) })
 	defer func() { _ = seals.Wait() }() // after another error, that one counts

@@ -96,6 +96,18 @@ func (w *witness) owner(ctx context.Context, sl *slot, inDoubt bool) (*Placed, e
 	return nil, nil
 }
 
+// largeObject is the size from which reading an object only to replace it costs too much.
+const largeObject = 64 << 20
+
+// ownerForReplacing is like owner, but takes a large object's version for proof.
+func (w *witness) ownerForReplacing(ctx context.Context, sl *slot, inDoubt bool) (*Placed, error) {
+	if sl.untouched() && !sl.Prior.Adopted && sl.Prior.Size >= largeObject {
+		w.sum, w.evidence = sl.Prior.SHA256, sl.Prior.Evidence
+		return sl.Prior, nil
+	}
+	return w.owner(ctx, sl, inDoubt)
+}
+
 // describe returns the receipt for the object, which has the bytes of p.
 func (w *witness) describe(p Placed) Placed {
 	p.Size, p.Version, p.SHA256, p.Evidence = w.found.Size, w.found.Version, cmp.Or(w.sum, p.SHA256), w.evidence

@@ -23,8 +23,8 @@ const blocksAtOnce = 4
 type writer struct {
 	out    *dataset.Builder
 	entity dataset.Entity
-	// sum covers the records and their outcomes.
-	sum hash.Hash
+	// The sums are apart, so that they do not depend on where the blocks end.
+	records, digests, outcomes hash.Hash
 
 	ctx    context.Context
 	abort  context.CancelCauseFunc
@@ -34,7 +34,10 @@ type writer struct {
 }
 
 func newWriter(ctx context.Context, out *dataset.Builder, e dataset.Entity) *writer {
-	w := &writer{out: out, entity: e, sum: sha256.New(), spare: sync.Pool{New: func() any { return new(block) }}}
+	w := &writer{
+		out: out, entity: e, records: sha256.New(), digests: sha256.New(), outcomes: sha256.New(),
+		spare: sync.Pool{New: func() any { return new(block) }},
+	}
 	w.ctx, w.abort = context.WithCancelCause(ctx)
 	w.group.SetLimit(blocksAtOnce)
 	return w
@@ -74,9 +77,9 @@ func (w *writer) complete(b *block, turn turn, fill, finish func() error) error 
 		if err := finish(); err != nil {
 			return err
 		}
-		w.sum.Write(b.Data)
-		hashTexts(w.sum, b.Digests...)
-		hashOutcomes(w.sum, w.entity, b.Dropped)
+		b.WriteLines(w.records)
+		hashTexts(w.digests, b.Digests...)
+		hashOutcomes(w.outcomes, w.entity, b.Dropped)
 		return w.out.Append(w.entity.Number, &b.Block)
 	})
 }
@@ -88,10 +91,12 @@ func (w *writer) close(err error) error {
 	return cmp.Or(err, context.Cause(w.ctx))
 }
 
-// digest ends the sum with the layouts, which the records name only by number.
+// digest covers the records and their outcomes, and the layouts that they name by number.
 func (w *writer) digest(enc *encoder) string {
-	hashTexts(w.sum, enc.bodies...)
-	return hex.EncodeToString(w.sum.Sum(nil))
+	sum := sha256.New()
+	hashTexts(sum, string(w.records.Sum(nil)), string(w.digests.Sum(nil)), string(w.outcomes.Sum(nil)))
+	hashTexts(sum, enc.bodies...)
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // A block is records being encoded.

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"hash"
 	"hash/crc32"
 	"iter"
 	"strings"
@@ -57,6 +58,12 @@ func (b *Block) Next() {
 
 // Full reports whether the block should be appended now.
 func (b *Block) Full() bool { return len(b.Data)+len(b.Changes) >= blockBytes }
+
+// WriteLines hashes the records, each with the same ending.
+func (b *Block) WriteLines(h hash.Hash) {
+	h.Write(b.Data[1:])
+	h.Write([]byte(between))
+}
 
 // Reset empties the block, and keeps its memory.
 func (b *Block) Reset(first int64) {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -149,8 +150,12 @@ func (f *Folder) SealExtraction(b *Builder) error {
 
 // SealTransformation swaps a finished transformation in.
 func (f *Folder) SealTransformation(b *Builder) error {
+	var oldest errgroup.Group // a large file takes a while to remove
+	if exists(f.path(transformationName)) {
+		oldest.Go(func() error { return os.RemoveAll(f.path(previousName)) })
+	}
 	sum, err := b.finish()
-	if err != nil {
+	if err := errors.Join(err, oldest.Wait()); err != nil {
 		return err
 	}
 	if err := os.Rename(b.path, f.path(incomingName)); err != nil {

@@ -73,9 +73,10 @@ func (l *Ledger) AddVerification(v Verification) error {
 }
 
 // LastVerification returns the newest entry for a set of targets, or the zero one.
-func (l *Ledger) LastVerification(targets string) (Verification, error) {
+// If finished is set, only results count.
+func (l *Ledger) LastVerification(targets string, finished bool) (Verification, error) {
 	list, err := all(l.db, func(v *Verification) []any { return []any{&v.Job, &v.Targets, &v.Basis, &v.Summary} },
-		"SELECT job, targets, basis, summary FROM verification WHERE targets = ? ORDER BY rowid DESC LIMIT 1", targets)
+		"SELECT job, targets, basis, summary FROM verification WHERE targets = ? AND (basis <> '' OR NOT ?) ORDER BY rowid DESC LIMIT 1", targets, finished)
 	if len(list) == 0 {
 		return Verification{}, err
 	}
