@@ -124,6 +124,17 @@ func (m Metadata) Check(r *etl.Record) error {
 	return nil
 }
 
+// CheckFields implements [etl.FieldChecker].
+func (m Metadata) CheckFields(fields []string) error {
+	for _, p := range m.Properties {
+		field := cmp.Or(p.From, p.Name)
+		if !slices.ContainsFunc(fields, func(f string) bool { return strings.EqualFold(f, field) }) {
+			return fmt.Errorf("aem.Metadata: no asset has the field %q, which feeds %s; the fields are %q", field, p.Name, fields)
+		}
+	}
+	return nil
+}
+
 func (m Metadata) validate() error {
 	if m.Root != "" && !strings.HasPrefix(m.Root+"/", DAM+"/") {
 		return fmt.Errorf("aem.Metadata: the Root %q is not in %s", m.Root, DAM)
@@ -167,10 +178,6 @@ func (m Metadata) Export(_ context.Context, w io.Writer, rows etl.Rows) error {
 	}
 	row := []string{"assetPath", Property{Name: "legacyId"}.header()}
 	for _, p := range m.Properties {
-		field := cmp.Or(p.From, p.Name)
-		if len(rows.Fields) > 0 && !slices.ContainsFunc(rows.Fields, func(f string) bool { return strings.EqualFold(f, field) }) {
-			return fmt.Errorf("no asset has the field %q, which feeds %s; the fields are %q", field, p.Name, rows.Fields)
-		}
 		row = append(row, p.header())
 	}
 	out := csv.NewWriter(w)

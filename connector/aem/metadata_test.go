@@ -3,7 +3,6 @@ package aem_test
 import (
 	"bytes"
 	"context"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,13 +25,6 @@ func export(exporter etl.Exporter, records ...*etl.Record) ([]byte, error) {
 			}
 		}
 	}}
-	for _, r := range records {
-		for f := range r.Fields() {
-			if !slices.Contains(rows.Fields, f.Name) {
-				rows.Fields = append(rows.Fields, f.Name)
-			}
-		}
-	}
 	var file bytes.Buffer
 	err := exporter.Export(context.Background(), &file, rows)
 	return file.Bytes(), err
@@ -84,7 +76,7 @@ func TestMetadataRejectsDuringTransform(t *testing.T) {
 	}
 }
 
-func TestMetadataRefusesWrongSettings(t *testing.T) {
+func TestWrongSettingsOfMetadataStopTransform(t *testing.T) {
 	for want, m := range map[string]aem.Metadata{
 		"is not in /content/dam":         {Root: "/content/damage"},
 		"is not the name of a property":  {Properties: []aem.Property{{Name: "title{{String}}"}}},
@@ -92,7 +84,9 @@ func TestMetadataRefusesWrongSettings(t *testing.T) {
 		"the unknown type":               {Properties: []aem.Property{{Name: "title", Type: "Text"}}},
 		`no asset has the field "label"`: {Properties: []aem.Property{{Name: "title", From: "label"}}},
 	} {
-		if _, err := export(m, at(etltest.Record("1", "title", "a"), "a.png")); err == nil || !strings.Contains(err.Error(), want) {
+		m.Store, m.Key = connector.Dir(t.TempDir()), "metadata.csv"
+		assets := etl.Entity{Name: "assets", Source: etltest.Source(at(etltest.Record("1", "title", "a"), "a.png")), Exports: []etl.Exporter{m}}
+		if _, err := etltest.Try(t.Context(), assets); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
