@@ -246,6 +246,8 @@ func TestTheTargetCanBeABucket(t *testing.T) {
 	server := testserver.FakeS3(t)
 	s.env = append(s.env, server.Env()...)
 	to := "s3://" + server.Bucket(t) + "/dam?endpoint=" + server.Endpoint
-	s.aem(0, "run", "--to", to)
+	if out := s.aem(0, "run", "--to", to); !strings.Contains(out, "/dam/metadata.csv?endpoint=") {
+		t.Errorf("the output does not name the metadata's place:\n%s", out)
+	}
 	s.aem(0, "verify", "--deep", "--to", to)
 }

@@ -128,7 +128,11 @@ func Place(location, key, out string) string {
 	if key == "" {
 		return location
 	}
-	return strings.TrimSuffix(location, "/") + "/" + key
+	query := ""
+	if i := strings.IndexByte(location, '?'); i >= 0 && strings.Contains(location[:i], "://") {
+		location, query = location[:i], location[i:]
+	}
+	return strings.TrimSuffix(location, "/") + "/" + key + query
 }
 
 // Ending says how a job ended.
