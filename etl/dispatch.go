@@ -53,15 +53,15 @@ func (w *Work) dispatch(ctx context.Context, l *lane, op op, total int64, record
 	d := &dispatch{porter: porter{l.sink, w.stores}, op: op, finished: make(chan *parcel, groupOutcomes)}
 	d.width = cmp.Or(w.opts.Workers, d.porter.width(op))
 	if w.opts.Fleet != nil && l.Role == roleSink && (op == opWrite || op == opVerifyDeep) {
-		d.fleet, d.width = w.newFleetRun(l, total), fleetBatches
+		d.fleet, d.width = w.newFleetRun(l, d.porter, op, total), fleetBatches
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
-	grace, linger, backlog := stopGrace, 25*time.Millisecond, groupIntents
+	linger, backlog := 25*time.Millisecond, groupIntents
 	if _, ok := l.store.(Syncer); ok {
 		linger = time.Second
 	}
 	if op == opWrite && !d.repeatable() {
-		grace, linger, backlog = stopGraceOneShot, 0, 0
+		linger, backlog = 0, 0
 	}
 	if _, batches := l.sink.(BatchSink); batches || d.fleet != nil {
 		backlog = 0
@@ -78,7 +78,7 @@ func (w *Work) dispatch(ctx context.Context, l *lane, op op, total int64, record
 	others.Go(func() {
 		<-d.ctx.Done()
 		select {
-		case <-time.After(grace):
+		case <-time.After(d.grace(op)):
 			abort()
 		case <-calls.Done():
 		}
@@ -98,6 +98,14 @@ func (w *Work) dispatch(ctx context.Context, l *lane, op op, total int64, record
 		return cmp.Or(recordErr, err)
 	}
 	return d
+}
+
+// grace returns how long calls in flight get to end after a stop.
+func (p porter) grace(op op) time.Duration {
+	if op == opWrite && !p.repeatable() {
+		return stopGraceOneShot
+	}
+	return stopGrace
 }
 
 // pageSize returns how many tasks to announce at once: few at first, so that work
@@ -148,7 +156,7 @@ func (d *dispatch) work(calls context.Context) {
 			}
 		case d.fleet != nil:
 			var err error
-			if p.outcomes, err = d.fleet.run(calls, d.op, p); err != nil {
+			if p.outcomes, err = d.fleet.run(d.ctx, p); err != nil {
 				d.stop(err)
 			}
 		default:

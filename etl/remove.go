@@ -126,6 +126,9 @@ func (r *remover) run(ctx context.Context, command string, check func(lanes) err
 func (r *remover) lane(ctx context.Context, command string, l *lane, pages iter.Seq2[[]standing, error]) error {
 	meter := new(meter)
 	if r.opts.Apply && l.Role == roleSink {
+		if err := r.outlastBatches(ctx, l, pages); err != nil {
+			return err
+		}
 		meter = r.meter(command, l.Entity, 0)
 		defer meter.stop()
 	}
