@@ -47,7 +47,7 @@ func (*probe) Run(context.Context, etl.Batch) ([]byte, error) {
 	return nil, etl.Fatal(errors.New("the fleet was asked"))
 }
 
-func (*probe) Collect(context.Context, string) ([]byte, error) { return nil, fs.ErrNotExist }
+func (*probe) Collect(context.Context, etl.Batch) ([]byte, error) { return nil, fs.ErrNotExist }
 
 func (p *probe) Close() error {
 	p.closed++

@@ -108,6 +108,13 @@ func (echo) Write(_ context.Context, item *etl.Item) (etl.Receipt, error) {
 	return etl.Receipt{ID: item.ID, Version: item.Get("text")}, nil
 }
 
+func (echo) Verify(_ context.Context, item *etl.Item) error {
+	if item.Previous.Version != item.Get("text") {
+		return etl.ErrChanged
+	}
+	return nil
+}
+
 func TestFleet(t *testing.T) {
 	address := testserver.Temporal(t)
 

@@ -77,8 +77,8 @@ var scenarios = map[string]func(s site, temporal string){
 		worker := s.start("worker", temporal)
 		s.start("run", temporal).exits(0)
 		s.start("verify", "--deep", temporal).exits(0)
-		if log := worker.interrupt().exits(0); strings.Count(log, "\n") != 2 || !strings.Contains(log, "handed back: 2.") {
-			s.Errorf("want a line at the start, and one about two batches:\n%s", log)
+		if log := worker.interrupt().exits(0); strings.Count(log, "\n") > 3 || !strings.Contains(log, "handed back: 2.") {
+			s.Errorf("want only the start, the interrupt, and an end after two batches:\n%s", log)
 		}
 		if got := s.balance(0); got.Loaded != 3 || len(s.files("fleet-target")) != 3 {
 			s.Errorf("the balance is %+v", got)
@@ -99,6 +99,17 @@ var scenarios = map[string]func(s site, temporal string){
 		}
 		coordinator.kill()
 		s.start("run", temporal).exits(0)
+		s.sameAsLocal()
+	},
+
+	"a dead worker's batches move": func(s site, temporal string) {
+		s = s.withFiles(16)
+		worker := s.start("worker", temporal, "--bwlimit", "256K")
+		coordinator := s.start("run", temporal)
+		s.reach(1)
+		worker.kill()
+		s.start("worker", temporal)
+		coordinator.exits(0)
 		s.sameAsLocal()
 	},
 
