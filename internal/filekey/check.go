@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// MaxName is the length, in bytes, of the longest name of a file or folder.
-const MaxName = 255
+// maxName is the length, in bytes, of the longest name of a file or folder.
+const maxName = 255
 
 // CheckPath returns why key is not the plain path of a file below a folder.
 // No file has such a key, so a store need not look for it.
@@ -38,8 +38,8 @@ func Check(key string) error {
 		return err
 	}
 	for name := range strings.SplitSeq(key, "/") {
-		if len(name) > MaxName {
-			return fmt.Errorf("a name of %d bytes is too long for a file system, which takes %d", len(name), MaxName)
+		if len(name) > maxName {
+			return fmt.Errorf("a name of %d bytes is too long for a file system, which takes %d", len(name), maxName)
 		}
 		if IsTemp(name) {
 			return fmt.Errorf("the name %q is of the form kept for unfinished writes", name)

@@ -14,18 +14,12 @@ var (
 	localAddress = regexp.MustCompile(`\S+:\d+->`)
 )
 
-// Text returns text without the user, password and query of any URL in it,
-// and without the given secrets.
-func Text(text string, secrets ...string) string {
-	if strings.Contains(text, "://") {
-		text = urlQuery.ReplaceAllStringFunc(urlUser.ReplaceAllString(text, "$1"), withoutQuery)
+// Text returns text without the user, password and query of any URL in it.
+func Text(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
 	}
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
-	}
-	return text
+	return urlQuery.ReplaceAllStringFunc(urlUser.ReplaceAllString(text, "$1"), withoutQuery)
 }
 
 // withoutQuery keeps a final colon, which is the message's and not the URL's.
@@ -42,11 +36,11 @@ func withoutQuery(url string) string {
 
 // Error returns an error that wraps err, and whose text has passed [Text].
 // The text also lacks the local port, which differs with each connection.
-func Error(err error, secrets ...string) error {
+func Error(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := localAddress.ReplaceAllString(Text(err.Error(), secrets...), "")
+	text := localAddress.ReplaceAllString(Text(err.Error()), "")
 	if text == err.Error() {
 		return err
 	}
