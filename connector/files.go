@@ -99,7 +99,7 @@ func (f Files) objects(ctx context.Context, prefix string) iter.Seq2[etl.Object,
 				return
 			}
 			if errors.Is(err, errors.ErrUnsupported) {
-				err = fmt.Errorf("%s cannot list its files; name them in Files.Keys, or attach them by key: %w", f.Store.Location(), err)
+				err = fmt.Errorf("%s cannot list its files, so a mapping or an export must name them (in Go, as Files.Keys): %w", f.Store.Location(), err)
 			}
 			if !yield(object, err) {
 				return
