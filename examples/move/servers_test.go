@@ -77,6 +77,7 @@ func TestEveryPairOfStores(t *testing.T) {
 		move(t, t.TempDir(), 0, "run", "--from", original, "--to", source)
 		for toName, to := range servers {
 			t.Run(fromName+" to "+toName, func(t *testing.T) {
+				t.Parallel()
 				target := to.location()
 				move(t, t.TempDir(), 0, "run", "--from", source, "--to", target)
 				wantFiles(t, target, files)
