@@ -98,6 +98,13 @@ func (c crew) work(ctx context.Context, op op, tasks []*task) (outcomes []outcom
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(c.grace(op), abort) })()
 
+	var broken error
+	if op == opWrite {
+		if broken = sweep(ctx, c.store(), keysInDoubt(tasks)); broken != nil {
+			broken = cmp.Or(ctx.Err(), Fatal(broken))
+			stop()
+		}
+	}
 	groups := c.group(op, tasks)
 	results := make([][]outcome, len(groups))
 	var running sync.WaitGroup
@@ -113,21 +120,30 @@ func (c crew) work(ctx context.Context, op op, tasks []*task) (outcomes []outcom
 		})
 	}
 	running.Wait()
-	var unsynced error
 	if op == opWrite && begun > 0 {
-		unsynced = Fatal(syncStore(ctx, c.store()))
+		broken = Fatal(syncStore(ctx, c.store()))
 	}
 	for i, group := range groups {
-		if i < begun && unsynced == nil {
+		if i < begun && broken == nil {
 			outcomes = append(outcomes, results[i]...)
 			continue
 		}
 		for _, t := range group {
 			t.InDoubt = t.InDoubt || i < begun
-			outcomes = append(outcomes, t.ended(ctx, cmp.Or(unsynced, ctx.Err())))
+			outcomes = append(outcomes, t.ended(ctx, cmp.Or(broken, ctx.Err())))
 		}
 	}
 	return outcomes
+}
+
+// keysInDoubt returns the keys under which a dead worker may have left half a write.
+func keysInDoubt(tasks []*task) (keys []string) {
+	for _, t := range tasks {
+		for i := 0; i < len(t.Slots) && t.InDoubt; i++ {
+			keys = append(keys, t.Slots[i].Key)
+		}
+	}
+	return keys
 }
 
 // sit waits for a seat, and reports whether it has one.

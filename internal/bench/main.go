@@ -35,7 +35,10 @@ var jobs = []job{
 	{"commands", "Each command", bench.commands},
 	{"sample", "The embedded sample", bench.sample},
 	{"transfers", "Transfers", func(bench) error {
-		return show("go", "run", "./internal/bench/transfer", "-scale", fmt.Sprint(*scale))
+		return show("go", "run", "./internal/bench/transfer", "-jobs", "all", "-scale", fmt.Sprint(*scale), "-rounds", fmt.Sprint(*rounds))
+	}},
+	{"fleet", "The fleet", func(bench) error {
+		return show("go", "run", "./internal/bench/fleet", "-scale", fmt.Sprint(*scale), "-rounds", fmt.Sprint(*rounds))
 	}},
 	{"parts", "Sources, rules, sinks and exporters", func(bench) error {
 		return show("go", "test", "-p", "1", "-run", "^$", "-bench", ".", "-timeout", "1h", "./...")
