@@ -332,3 +332,13 @@ func TestOnlyReadingClearsWhatADeepVerifyCouldNotRead(t *testing.T) {
 	expect(t, w, "complete", counts{Loaded: 1})
 	equal(t, "evidence", status(t, w).Verification.Evidence, map[etl.Evidence]int64{etl.EvidenceReadback: 1})
 }
+
+func TestAnObjectThatTheStoreCallsDamagedHasChanged(t *testing.T) {
+	from, to := t.TempDir(), &attesting{connector.Dir(t.TempDir()), etl.ErrChanged}
+	files{"a": "1"}.writeTo(t, from)
+	w := begin(t, etl.Entity{Name: "files", Source: connector.Files{Store: connector.Dir(from)}, Sink: connector.Sink{Store: to}})
+	must(t, errors.Join(run(t.Context(), w), w.Verify(t.Context(), etl.VerifyOptions{Deep: true})))
+	expect(t, w, "incomplete", counts{Failed: 1})
+	must(t, w.Load(t.Context(), etl.LoadOptions{Overwrite: true}))
+	expect(t, w, "loaded, unverified", counts{Loaded: 1})
+}

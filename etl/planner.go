@@ -1,6 +1,7 @@
 package etl
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -140,14 +141,13 @@ func outletsAs[T any](e Entity) (able []T) {
 	return able
 }
 
-func checkFields(e Entity, s Summary) error {
+// checkFields returns the warnings of an entity's field checkers, or their error.
+func checkFields(ctx context.Context, e Entity, fields []string) ([]string, error) {
+	ctx, notes := withNotes(ctx)
 	for _, c := range outletsAs[FieldChecker](e) {
-		if s.planned() == 0 {
-			break
-		}
-		if err := guard(func() error { return c.CheckFields(s.fieldNames()) }); err != nil {
-			return err
+		if err := guard(func() error { return c.CheckFields(ctx, fields) }); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return notes.allWarnings(""), nil
 }

@@ -24,7 +24,8 @@ type Checker interface {
 type FieldChecker interface {
 	// CheckFields gets the names of all fields of an entity's planned records,
 	// if it has any. An error stops transform, before anything is loaded.
-	CheckFields(fields []string) error
+	// For a doubt, there is [Warn].
+	CheckFields(ctx context.Context, fields []string) error
 }
 
 // A Claimer is a [Sink] whose target has room for one record under each key,

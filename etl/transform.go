@@ -102,8 +102,12 @@ func (t *transformation) entity(ctx context.Context, e Entity) (storedEntity, er
 		return stored, err
 	}
 	stored.Digest = plan.writer.digest(t.encoder)
-	if err := addEntity(t.out, &stored); err != nil {
-		return stored, err
+	if len(stored.Fields) > 0 {
+		warnings, err := checkFields(ctx, e, stored.fieldNames())
+		if stored.Warnings = append(stored.Warnings, warnings...); err != nil {
+			return stored, err
+		}
 	}
-	return stored, checkFields(e, stored.storedSummary.Summary)
+	err := addEntity(t.out, &stored)
+	return stored, err
 }

@@ -205,10 +205,18 @@ func TestOpenNamesTheMistakesOfAProgram(t *testing.T) {
 
 type needsTitle struct{ etl.ExporterFunc }
 
-func (needsTitle) CheckFields(fields []string) error { return fmt.Errorf("no title among %q", fields) }
+func (needsTitle) CheckFields(_ context.Context, fields []string) error {
+	return fmt.Errorf("no title among %q", fields)
+}
 
 func TestAFieldThatAnExportLacksStopsTheTransformation(t *testing.T) {
 	export := needsTitle{etl.ExporterFunc{Store: connector.Dir(t.TempDir()), Key: "out"}}
 	w := begin(t, etl.Entity{Name: "rows", Source: rows(1), Exports: []etl.Exporter{export}})
 	fails(t, run(t.Context(), w), `transform rows: no title among ["id" "name"]`)
+}
+
+func TestAColumnThatNoRecordHasGetsAWarning(t *testing.T) {
+	export := csvfile.Export{Store: connector.Dir(t.TempDir()), Key: "out.csv", Columns: []string{"NAME", "titel"}}
+	w := plan(t, begin(t, etl.Entity{Name: "rows", Source: rows(1), Exports: []etl.Exporter{export}}))
+	equal(t, "warnings", status(t, w).Entities[0].Warnings, []string{`the export out.csv has the column "titel", which no record has`})
 }

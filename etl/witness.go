@@ -55,6 +55,12 @@ func (w *witness) hasBytesOf(ctx context.Context, p Placed) (_ bool, err error) 
 	}
 	if w.sum == "" {
 		w.sum, err = hashObject(ctx, w.store, Content{Key: w.found.Key, Size: w.found.Size, Version: w.found.Version})
+		if errors.Is(err, ErrChanged) {
+			// The store itself says that this version's bytes are not those that it took.
+			if now, _ := look(ctx, w.store, w.found.Key); now != nil && now.Version == w.found.Version {
+				return false, nil
+			}
+		}
 		if errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrNotExist) {
 			return false, errors.Join(errMoved, err)
 		}

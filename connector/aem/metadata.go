@@ -125,7 +125,7 @@ func (m Metadata) Check(r *etl.Record) error {
 }
 
 // CheckFields implements [etl.FieldChecker].
-func (m Metadata) CheckFields(fields []string) error {
+func (m Metadata) CheckFields(_ context.Context, fields []string) error {
 	for _, p := range m.Properties {
 		field := cmp.Or(p.From, p.Name)
 		if !slices.ContainsFunc(fields, func(f string) bool { return strings.EqualFold(f, field) }) {

@@ -60,6 +60,16 @@ func (e Export) Check(r *etl.Record) error {
 	return nil
 }
 
+// CheckFields implements [etl.FieldChecker]. It warns of a column that stays empty.
+func (e Export) CheckFields(ctx context.Context, fields []string) error {
+	for _, name := range e.Columns {
+		if names.Index(fields, name) < 0 {
+			etl.Warn(ctx, "the export %s has the column %q, which no record has", e.Key, name)
+		}
+	}
+	return nil
+}
+
 // Export implements [etl.Exporter].
 func (e Export) Export(ctx context.Context, w io.Writer, rows etl.Rows) error {
 	if err := checkSeparator(e.Key, e.Separator); err != nil {
