@@ -28,11 +28,11 @@ func TestAProgramLinksOnlyTheSDKsThatItImports(t *testing.T) {
 		"./internal/bench/table": nil,
 		"./transform ./hierarchy ./sidecar ./etl/etltest ./connector/connectortest ./connector/aem ./connector/sqldb " +
 			"./connector/httpstore ./connector/jsonfile ./connector/xmlfile ./connector/fixedwidth": nil,
-		"./connector/s3store":    {"AWS"},
-		"./connector/azurestore": {"Azure"},
-		"./connector/sftpstore":  {"SSH"},
-		"./connector/aem/workbook":   {"Excel"},
-		"./etl/temporal":         {"Temporal"},
+		"./connector/s3store":      {"AWS"},
+		"./connector/azurestore":   {"Azure"},
+		"./connector/sftpstore":    {"SSH"},
+		"./connector/aem/workbook": {"Excel"},
+		"./etl/temporal":           {"Temporal"},
 	} {
 		deps := goTool(t, append([]string{"list", "-deps"}, strings.Fields(packages)...)...)
 		var got []string

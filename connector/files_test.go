@@ -143,7 +143,7 @@ func TestFilesSaysWhyItFindsNothing(t *testing.T) {
 		"the folder does not exist": {Store: connector.Dir(filepath.Join(dir, "absent"))},
 		`the folder "binary/" in`:   {Store: connector.Dir(dir), Prefix: "binary", Hash: true},
 		"holds no files":            {Store: bucket{}},
-		"must name them":        {Store: bucket{end: errors.ErrUnsupported}},
+		"must name them":            {Store: bucket{end: errors.ErrUnsupported}},
 	} {
 		if got := outcomes(t, files); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("got %q, want an error with %q", got, want)
