@@ -169,7 +169,7 @@ func (f *Fleet) recall(ctx context.Context, l *lease, id string) error {
 		case <-ctx.Done():
 			return nil
 		}
-		d, err := f.Client.DescribeWorkflowExecution(ctx, id, "")
+		d, err := describe(ctx, f.Client, id)
 		if err != nil {
 			return err
 		}

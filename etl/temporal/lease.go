@@ -124,7 +124,7 @@ func (ls *leases) holds(ctx context.Context, id string) (bool, error) {
 	asked := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	d, err := ls.client.DescribeWorkflowExecution(ctx, id, "")
+	d, err := describe(ctx, ls.client, id)
 	if err != nil && !isNotFound(err) {
 		return false, err
 	}

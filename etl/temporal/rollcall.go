@@ -41,7 +41,7 @@ func (r *rollCall) call(ctx context.Context, lease string) {
 	ctx, cancel := context.WithTimeout(ctx, renewEvery)
 	defer cancel()
 	if r.replies.Swap(0) == 0 {
-		d, err := r.client.DescribeWorkflowExecution(ctx, lease, "")
+		d, err := describe(ctx, r.client, lease)
 		if err != nil {
 			return
 		}

@@ -2,10 +2,13 @@ package temporal
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"time"
 
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 )
@@ -64,3 +67,12 @@ func holdLease(ctx workflow.Context) error {
 
 // keepPart holds a part of a [message] as its result.
 func keepPart(_ workflow.Context, part []byte) ([]byte, error) { return part, nil }
+
+// describe returns the state of a workflow's latest run.
+func describe(ctx context.Context, c client.Client, id string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	d, err := c.DescribeWorkflow(ctx, id, "")
+	if err != nil {
+		return nil, err
+	}
+	return d.RawResponse, nil
+}

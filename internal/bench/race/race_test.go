@@ -25,7 +25,7 @@ func TestRunnersTakeTurnsAndMediansAreCompared(t *testing.T) {
 	if err != nil || order != "ABABAB" {
 		t.Fatalf("order %s, error %v", order, err)
 	}
-	const want = `| Program | Median | Range | Per second | A's speed | CPU | Peak memory | verify adds |
+	const want = `| Program | Median | Range | Per second | Times as long | CPU | Peak memory | verify adds |
 | --- | --: | --: | --: | --: | --: | --: | --: |
 | A | 2.00 s | 1.00 to 9.00 | 50 |  |  | 9 MB | 50% |
 | B | 5.00 s | 4.00 to 6.00 | 20 | 2.50x |  | 6 MB |  |

@@ -24,7 +24,7 @@ func Table(results []Result, items int, extra string) string {
 		}
 		fmt.Fprintf(&b, "| %s |\n", strings.Join(cells, " | "))
 	}
-	row("Program", "Median", "Range", "Per second", results[0].Name+"'s speed", "CPU", "Peak memory", extra+" adds")
+	row("Program", "Median", "Range", "Per second", "Times as long", "CPU", "Peak memory", extra+" adds")
 	row("---", "--:", "--:", "--:", "--:", "--:", "--:", "--:")
 	for i, r := range results {
 		var ratio, cpu, peak, share string
