@@ -64,13 +64,10 @@ func (r *Record) exactly(name string, hint int) maybeCell {
 	return maybeCell{}
 }
 
-// appendEdits writes r's edits as a list of [rule, field, old, new]. It leaves
-// out a new value that r still has, which is most of them.
-func appendEdits(dst []byte, r *Record, edits []edit) []byte {
-	if len(edits) == 0 {
-		return append(dst, "[]"...)
-	}
-	return appendJSON(dst, func(w *jsonWriter) {
+// edits writes r's edits as a list of [rule, field, old, new]. It leaves out a
+// new value that r still has, which is most of them.
+func (w *jsonWriter) edits(r *Record, edits []edit) {
+	w.add(func() {
 		side := func(m maybeCell) {
 			if m.present {
 				w.cell(m.values)

@@ -43,14 +43,16 @@ func (e *encoder) layoutOf(r *Record) *layout {
 	if l := e.last; l != nil && l.File == r.Origin.File && slices.Equal(l.Names, r.names) {
 		return l
 	}
-	body := string(appendJSON(nil, func(w *jsonWriter) {
+	var w jsonWriter
+	w.add(func() {
 		w.raw('{')
 		w.key("file")
 		w.text(r.Origin.File)
 		w.key("names")
 		w.texts(r.names)
 		w.close('}')
-	}))
+	})
+	body := string(w.json())
 	l, ok := e.shared[body]
 	if !ok {
 		l = &layout{File: r.Origin.File, Names: slices.Clip(slices.Clone(r.names)), ref: body, namesSum: sumNames(r.names)}
@@ -65,20 +67,24 @@ func (e *encoder) layoutOf(r *Record) *layout {
 
 // encodeAlone encodes a record so that the nil decoder can read it.
 func encodeAlone(r *Record) []byte {
-	data, _ := appendRecord(nil, r, new(encoder).layoutOf(r))
-	return data
+	var w jsonWriter
+	w.record(r, new(encoder).layoutOf(r))
+	return w.json()
 }
 
-// appendRecord encodes r. What follows dst[body] does not depend on r's origin.
-func appendRecord(dst []byte, r *Record, l *layout) (_ []byte, body int) {
-	dst = appendJSON(append(dst, '['), func(w *jsonWriter) { w.text(r.ID) })
-	dst = append(append(append(dst, ','), l.ref...), ',')
-	dst = append(strconv.AppendInt(dst, int64(r.Origin.Line), 10), ',')
-	return appendBody(dst, r), len(dst)
+// record writes r. What follows w.buf[body] does not depend on r's origin.
+func (w *jsonWriter) record(r *Record, l *layout) (body int) {
+	w.raw('[')
+	w.add(func() { w.text(r.ID) })
+	w.buf = append(append(w.buf, l.ref...), ',')
+	w.number(int64(r.Origin.Line))
+	body = len(w.buf)
+	w.body(r)
+	return body
 }
 
-func appendBody(dst []byte, r *Record) []byte {
-	dst = appendJSON(dst, func(w *jsonWriter) {
+func (w *jsonWriter) body(r *Record) {
+	w.add(func() {
 		w.raw('[')
 		for _, c := range r.cells {
 			w.cell(c)
@@ -87,8 +93,8 @@ func appendBody(dst []byte, r *Record) []byte {
 		if len(r.Path)+len(r.Contents)+len(r.Refs) > 0 {
 			w.extras(r)
 		}
+		w.close(']')
 	})
-	return append(dst, ']')
 }
 
 // cell writes one text as a string, one typed value as {"kind": "text"},

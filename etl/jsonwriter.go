@@ -15,32 +15,40 @@ type jsonWriter struct {
 	quotes  int  // written around texts
 }
 
-// appendJSON appends what write writes. Few texts need an escape, and looking
+// add appends the value that write writes. Few texts need an escape, and looking
 // at the whole result once is far faster than looking at each. So write runs
 // without escapes first, and a second time only if that went wrong.
-func appendJSON(dst []byte, write func(*jsonWriter)) []byte {
-	w := jsonWriter{buf: dst}
-	write(&w)
-	if added := w.buf[len(dst):]; bytes.Count(added, []byte{'"'}) != w.quotes || bytes.IndexByte(added, '\\') >= 0 || hasControl(added) {
-		w = jsonWriter{buf: w.buf[:len(dst)], careful: true}
-		write(&w)
+func (w *jsonWriter) add(write func()) {
+	start := len(w.buf)
+	w.careful, w.quotes = false, 0
+	write()
+	if added := w.buf[start:]; bytes.Count(added, []byte{'"'}) != w.quotes || bytes.IndexByte(added, '\\') >= 0 || hasControl(added) {
+		w.buf, w.careful = w.buf[:start], true
+		write()
 	}
-	return bytes.TrimSuffix(w.buf, []byte{','})
 }
+
+// json returns what has been written, without the comma after it.
+func (w *jsonWriter) json() []byte { return bytes.TrimSuffix(w.buf, []byte{','}) }
 
 // hasControl reports whether any byte is below a space. It looks at eight at a time.
 func hasControl(b []byte) bool {
 	const spaces, highs = 0x2020202020202020, 0x8080808080808080
 	var below uint64
+	for ; len(b) >= 32; b = b[32:] {
+		p, q, r, s := word(b), word(b[8:]), word(b[16:]), word(b[24:])
+		below |= (p-spaces)&^p | (q-spaces)&^q | (r-spaces)&^r | (s-spaces)&^s
+	}
 	for ; len(b) >= 8; b = b[8:] {
-		word := binary.LittleEndian.Uint64(b)
-		below |= (word - spaces) &^ word
+		below |= (word(b) - spaces) &^ word(b)
 	}
 	for _, c := range b {
 		below |= uint64((c - ' ') &^ c)
 	}
 	return below&highs != 0
 }
+
+func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
 
 func (w *jsonWriter) raw(c byte) { w.buf = append(w.buf, c) }
 

@@ -138,8 +138,9 @@ func plannedFiles(sink ObjectSink, t *task) (files []File, err error) {
 		files, err = sink.Files(t.record)
 		return err
 	})
-	body := appendBody(make([]byte, 0, 1024), t.record)
-	if err != nil || recordDigest(body, sumNames(t.record.names), files) != t.Digest {
+	w := jsonWriter{buf: make([]byte, 0, 1024)}
+	w.body(t.record)
+	if err != nil || recordDigest(w.json(), sumNames(t.record.names), files) != t.Digest {
 		return nil, errors.Join(fmt.Errorf("the sink would write the record %q otherwise than the transformation planned; transform again", t.ID), err)
 	}
 	return files, nil

@@ -67,8 +67,8 @@ func (p *planner) add(b *block, i int, r passing) error {
 		}
 	}
 	if p.entity.Sink != nil {
-		b.buf = append(b.buf[:0], b.body(i)...)
-		b.IDs, b.Digests = append(b.IDs, r.ID), append(b.Digests, recordDigest(b.buf, r.layout.namesSum, files))
+		b.scratch.buf = append(b.scratch.buf[:0], b.body(i)...)
+		b.IDs, b.Digests = append(b.IDs, r.ID), append(b.Digests, recordDigest(b.scratch.buf, r.layout.namesSum, files))
 	}
 	return nil
 }

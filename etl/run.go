@@ -31,5 +31,5 @@ func (w *Work) Run(ctx context.Context, opts RunOptions) error {
 	if err := w.Load(ctx, LoadOptions{}); err != nil {
 		return err
 	}
-	return w.Verify(ctx, VerifyOptions{})
+	return w.Verify(ctx, VerifyOptions{planIsNew: true})
 }

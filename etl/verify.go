@@ -20,6 +20,9 @@ type VerifyOptions struct {
 	// Deep reads every object back, even those that the store attests.
 	// It is implied after a deep verification that could not read everything.
 	Deep bool
+
+	// planIsNew spares the transformation a second hashing in the run that sealed it.
+	planIsNew bool
 }
 
 // Verify matches the transformation, the receipts and a fresh listing of the
@@ -62,7 +65,9 @@ func (w *Work) verify(ctx context.Context, opts VerifyOptions) error {
 	}
 	opts.Deep = opts.Deep || due
 	var seals errgroup.Group
-	seals.Go(func() error { return checkSeals(w.ext, w.plan) })
+	if seals.Go(w.ext.CheckSeal); !opts.planIsNew {
+		seals.Go(w.plan.CheckSeal)
+	}
 	defer func() { _ = seals.Wait() }() // after another error, that one counts
 	v := &verifier{Work: w, all: ls, op: opVerify, result: Verification{Job: w.job, Deep: opts.Deep, Evidence: map[Evidence]int64{}, Findings: map[FindingKind]int64{}}}
 	if opts.Deep {

@@ -102,20 +102,22 @@ func (w *writer) digest(enc *encoder) string {
 // A block is records being encoded.
 type block struct {
 	dataset.Block
-	bodies [][2]int // where each record's body lies in Data
-	buf    []byte
+	bodies  [][2]int // where each record's body lies in Data
+	scratch jsonWriter
 }
 
 // add encodes a record. It does so in a small buffer first, as many small writes
 // to a large one are slow.
 func (b *block) add(r *Record, l *layout, edits []edit) {
 	b.Next()
-	b.buf = appendEdits(b.buf[:0], r, edits)
-	b.Changes = append(b.Changes, b.buf...)
-	var body int
-	b.buf, body = appendRecord(b.buf[:0], r, l)
-	b.bodies = append(b.bodies, [2]int{len(b.Data) + body, len(b.Data) + len(b.buf)})
-	b.Data = append(b.Data, b.buf...)
+	w := &b.scratch
+	w.buf = w.buf[:0]
+	w.edits(r, edits)
+	b.Changes = append(b.Changes, w.json()...)
+	w.buf = w.buf[:0]
+	body := len(b.Data) + w.record(r, l)
+	b.Data = append(b.Data, w.json()...)
+	b.bodies = append(b.bodies, [2]int{body, len(b.Data)})
 }
 
 // body returns the part of the i'th record's encoding that does not depend on its origin.
