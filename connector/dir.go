@@ -61,7 +61,7 @@ func (d Dir) Stat(ctx context.Context, key string) (etl.Object, error) {
 	if err != nil {
 		return etl.Object{}, d.fail("read", key, err)
 	}
-	defer root.Close()
+	defer release(root)
 	info, err := follow(root, key, root.Stat)
 	if err == nil {
 		err = checkRegular(info)
@@ -79,7 +79,7 @@ func (d Dir) Open(ctx context.Context, key string, offset int64) (io.ReadCloser,
 	if err != nil {
 		return nil, etl.Object{}, d.fail("read", key, err)
 	}
-	defer root.Close()
+	defer release(root)
 	file, err := follow(root, key, func(name string) (*os.File, error) { return root.OpenFile(name, os.O_RDONLY|noBlock, 0) })
 	if err != nil {
 		return nil, etl.Object{}, d.fail("read", key, err)
@@ -149,35 +149,6 @@ func checkRegular(info fs.FileInfo) error {
 	}
 	return nil
 }
-
-// rootFor opens the folder in order to look for key.
-func (d Dir) rootFor(ctx context.Context, key string) (*os.Root, error) {
-	if err := filekey.CheckPath(key); err != nil {
-		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
-	}
-	return d.root(ctx)
-}
-
-// root opens the folder. Trouble with it, but for its absence, is fatal.
-func (d Dir) root(ctx context.Context) (*os.Root, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	// With the separator, the system refuses a pipe instead of waiting on it.
-	root, err := os.OpenRoot(d.Location() + string(filepath.Separator))
-	switch {
-	case err == nil:
-		return root, nil
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errNoFolder{}
-	}
-	return nil, etl.Fatal(fmt.Errorf("the folder cannot be opened: %w", cause(err)))
-}
-
-type errNoFolder struct{}
-
-func (errNoFolder) Error() string { return "the folder does not exist" }
-func (errNoFolder) Unwrap() error { return fs.ErrNotExist }
 
 // fail says what went wrong with a key, and marks what every key would meet.
 func (d Dir) fail(verb, key string, err error) error {

@@ -16,7 +16,7 @@ import (
 func (d Dir) Delete(ctx context.Context, key string) error {
 	root, err := d.rootFor(ctx, key)
 	if err == nil {
-		defer root.Close()
+		defer release(root)
 		err = removeFile(root, key)
 	}
 	if err != nil && (!isAbsent(err) || etl.IsFatal(err)) {
@@ -34,7 +34,7 @@ func (d Dir) Sweep(ctx context.Context, keys []string) error {
 	if err != nil {
 		return d.fail("sweep", ".", err)
 	}
-	defer root.Close()
+	defer release(root)
 	for folder, temps := range filekey.TempsByFolder(keys) {
 		names, err := namesIn(root, folder)
 		if err != nil && !isAbsent(err) {

@@ -24,7 +24,7 @@ func (d Dir) List(ctx context.Context, prefix string) iter.Seq2[etl.Object, erro
 			yield(etl.Object{}, fmt.Errorf("list %s: %w", d.Location(), err))
 			return
 		}
-		defer root.Close()
+		defer release(root)
 		folder, start, ok := splitPrefix(prefix)
 		if !ok {
 			return

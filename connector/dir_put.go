@@ -53,7 +53,7 @@ func (d Dir) put(ctx context.Context, key string, body io.Reader, opts etl.PutOp
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
+	defer release(root)
 
 	w := draft{root: root, key: key, name: path.Base(key), temp: filekey.Temp(key)}
 	defer w.close()
@@ -272,7 +272,7 @@ func (d Dir) Sync(ctx context.Context) error {
 		return nil
 	}
 	if err == nil {
-		defer root.Close()
+		defer release(root)
 		err = flushDisk(root)
 	}
 	if err != nil {
