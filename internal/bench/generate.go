@@ -23,7 +23,7 @@ var (
 		return words(1 + column%4)
 	}}
 	otherShapes = []shape{
-		{"1,000 rows", 1000, 20, plain.cell},
+		{"20 columns", 1000, 20, plain.cell},
 		{"150 columns, nine in ten empty", 300_000, 150, func(column int, rng *rand.Rand, words func(int) string) string {
 			if column > 12 && rng.IntN(10) > 0 {
 				return ""
